@@ -46,6 +46,18 @@ def cli(capsys):
     return run
 
 
+@pytest.fixture(scope="session")
+def dask_client():
+    """Two single-threaded workers, on loopback only."""
+    distributed = pytest.importorskip("distributed")
+    settings = {"processes": True, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
 @pytest.fixture(scope="module")
 def context():
     """A browser's context, patient enough for a busy machine."""

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from aspecta import mapped
 from aspecta.arrays import Floats, Ints
 from aspecta.errors import InputError, examples
 from aspecta.ids import Ids, bare_iris
-
-_ROWS_PER_CHECK = 65_536
+from aspecta.rows import Reader, Rows, file_reader
 
 
 class Vectors:
@@ -26,6 +26,7 @@ class Vectors:
         labels: A name for people, one a row.
         trained_on: The triples that the vectors were trained on, as text columns `head`,
             `relation` and `tail`. None means unknown: a graph's `train` split is then assumed.
+        reader: How a worker reads rows for itself. A mapped matrix needs none.
     """
 
     def __init__(
@@ -37,6 +38,7 @@ class Vectors:
         columns: Sequence[str] | None = None,
         labels: Iterable[object] | None = None,
         trained_on: pl.DataFrame | None = None,
+        reader: Reader | None = None,
     ) -> None:
         self.ids = Ids(bare_iris(Ids(ids).series))
         self.matrix = _real_matrix(matrix, name)
@@ -44,6 +46,7 @@ class Vectors:
         self.columns = None if columns is None else list(columns)
         self.labels = None if labels is None else Ids(labels).series.alias("label")
         self.trained_on = trained_on
+        self.reader = reader or file_reader(self.matrix)
         self._check_names()
         self._check_finite()
 
@@ -54,7 +57,11 @@ class Vectors:
 
     def rows(self, positions: Ints) -> Floats:
         """These rows as a float32 array."""
-        return np.asarray(self.matrix[positions], dtype=np.float32)
+        return mapped.gather(self.matrix, positions, np.float32)
+
+    def select(self, positions: Ints) -> Rows:
+        """These rows, to be read later and in blocks, here or by a worker."""
+        return Rows(self.rows, positions, self.dim, reader=self.reader)
 
     def to_polars(self) -> pl.DataFrame:
         """A frame with `id`, `label` if there are labels, and a column for each dimension."""
@@ -114,10 +121,10 @@ class Vectors:
             )
 
     def _check_finite(self) -> None:
-        for start in range(0, len(self), _ROWS_PER_CHECK):
+        for part in mapped.blocks(self.matrix):
             with np.errstate(over="ignore"):
-                block = np.asarray(self.matrix[start : start + _ROWS_PER_CHECK], np.float32)
-            bad = start + np.flatnonzero(~np.isfinite(block).all(axis=1))
+                block = np.asarray(self.matrix[part], np.float32)
+            bad = part.start + np.flatnonzero(~np.isfinite(block).all(axis=1))
             if len(bad):
                 raise InputError(
                     f"{self.name}: row {bad[0] + 1} holds NaN or infinity (ids: "

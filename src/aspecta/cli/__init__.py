@@ -67,6 +67,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, CycloptsError, OSError) as error:
         print(f"aspecta: {shown(error)}", file=sys.stderr)
         return 2
+    except MemoryError as error:
+        print(f"aspecta: Out of memory ({error}). See docs/scale.md.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return 130
     finally:

@@ -16,6 +16,7 @@ import polars as pl
 
 from aspecta.errors import InputError
 from aspecta.folders import StrPath
+from aspecta.mapped import map_file
 
 Buffer = bytes | mmap.mmap
 LONGEST_LINE = 16 << 20
@@ -101,7 +102,7 @@ def whole(path: Path) -> Buffer:
     with opened(path) as stream:
         if path.suffix.lower() in _OPENERS or not path.stat().st_size:
             return stream.read()
-        return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        return map_file(stream, path)
 
 
 def as_stream(data: Buffer) -> Any:

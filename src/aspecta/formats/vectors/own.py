@@ -6,8 +6,6 @@ labels in `vectors.npy.names.json`.
 
 from pathlib import Path
 
-import numpy as np
-
 from aspecta.errors import InputError, examples
 from aspecta.formats.containers.arrays import read_npy
 from aspecta.formats.files import read_lines, whole
@@ -15,6 +13,7 @@ from aspecta.formats.roles import TRIPLES
 from aspecta.formats.tables import read_table
 from aspecta.formats.vectors.side_names import read_side_names, side_names
 from aspecta.formats.vectors.source import Found, Source
+from aspecta.mapped import save_npy
 from aspecta.vectors import Vectors
 
 FILES = ("vectors.npy",)
@@ -44,7 +43,7 @@ def write_vectors(vectors: Vectors, folder: Path) -> None:
             f"{vectors.name}: ids.txt has one id a line, so it cannot hold {examples(bad)}. "
             "Remove the line breaks and control characters from these ids."
         )
-    np.save(folder / "vectors.npy", vectors.matrix)
+    save_npy(folder / "vectors.npy", vectors.matrix)
     with (folder / "ids.txt").open("wb") as stream:
         ids.to_frame().write_csv(stream, include_header=False, quote_style="never")
     for path, content in side_names(vectors, folder / "vectors.npy").items():

@@ -1,0 +1,101 @@
+"""Rows of a matrix that are read only when needed, and by whichever process needs them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from aspecta import mapped
+from aspecta.arrays import Bools, Floats, Ints
+from aspecta.errors import InputError
+
+Reader = Callable[[Ints], Floats]
+"""Reads rows of a matrix from its files. It can be pickled, and so sent to a worker."""
+TASK_ROWS = 65_536
+"""How many rows one task takes."""
+
+
+@dataclass(frozen=True)
+class Stamped:
+    """A file as it was when it was first read."""
+
+    path: Path
+    size: int
+    changed: int
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        status = path.stat()
+        return cls(path.resolve(), status.st_size, status.st_mtime_ns)
+
+    def checked(self) -> Path:
+        """The path, once it is seen to lead to the same file here and now."""
+        if not self.path.is_file() or self.of(self.path) != self:
+            raise InputError(
+                f"{self.path} is missing or has changed since it was opened. Every worker must "
+                "see the same file at the same path, as on a shared disk."
+            )
+        return self.path
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows of a matrix. Pickled, they are their place in the files if there is a `reader`."""
+
+    source: Reader
+    positions: Ints
+    dim: int
+    dtype: Any = np.float32
+    reader: Reader | None = None
+
+    @classmethod
+    def of(cls, matrix: "Floats | Rows") -> "Rows":
+        """All of a matrix's rows. float64 stays so, and anything less becomes float32."""
+        if isinstance(matrix, Rows):
+            return matrix
+        dtype = np.promote_types(matrix.dtype, np.float32)
+        source = partial(mapped.gather, matrix, dtype=dtype)
+        return cls(source, np.arange(len(matrix)), matrix.shape[1], dtype)
+
+    def read(self) -> Floats:
+        return np.asarray(self.source(self.positions), self.dtype)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __getitem__(self, which: slice | Ints | Bools) -> "Rows":
+        return replace(self, positions=self.positions[which])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.reader is None:
+            return Rows.of, (self.read(),)
+        return Rows, (self.reader, self.positions, self.dim, self.dtype, self.reader)
+
+
+def file_reader(matrix: Floats) -> Reader | None:
+    """A reader for a matrix that is mapped, read-only, from the whole of a named file."""
+    mapping, path = mapped.map_of(matrix) or (None, None)
+    if mapping is None or path is None or matrix.flags.writeable or not path.is_file():
+        return None
+    file = Stamped.of(path)
+    # The offset below is one in the file only if the map starts where the file does.
+    if file.size != len(mapping):
+        return None
+    offset = matrix.ctypes.data - mapped.map_start(mapping)
+    return partial(_read_rows, file, offset, matrix.shape, matrix.dtype.str, matrix.strides)
+
+
+def _read_rows(
+    file: Stamped,
+    offset: int,
+    shape: tuple[int, ...],
+    dtype: str,
+    strides: tuple[int, ...],
+    positions: Ints,
+) -> Floats:
+    with file.checked().open("rb") as stream:
+        mapping = mapped.map_file(stream, file.path)
+    return mapped.gather(np.ndarray(shape, dtype, mapping, offset, strides), positions)

@@ -1,0 +1,151 @@
+"""Handing out tasks, a few at a time, and taking their results in order."""
+
+import io
+import pickle
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from aspecta import threads
+from aspecta.folders import StrPath
+from aspecta.notes import progress
+from aspecta.tasks.checkpoints import Checkpoints
+
+if TYPE_CHECKING:
+    from aspecta.tasks.cluster import Cluster
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class _Job:
+    cluster: "Cluster | None" = None
+    checkpoints: Checkpoints | None = None
+
+
+_ALONE = _Job()
+_current = ContextVar("job", default=_ALONE)
+
+
+@contextmanager
+def job(scheduler: Any = None, checkpoints: StrPath | None = None) -> Iterator[None]:
+    """Say where the tasks inside run, and where they are kept until all has gone well.
+
+    Args:
+        scheduler: A Dask client, or a scheduler's address.
+        checkpoints: A folder. What is left out stays as the enclosing job has it.
+    """
+    settings = _current.get()
+    with ExitStack() as stack:
+        if scheduler is not None:
+            from aspecta.tasks.cluster import connected
+
+            settings = replace(settings, cluster=stack.enter_context(connected(scheduler)))
+        kept = None if checkpoints is None else Checkpoints(Path(checkpoints))
+        stack.callback(
+            _current.reset,
+            _current.set(replace(settings, checkpoints=kept or settings.checkpoints)),
+        )
+        yield
+        if kept:
+            kept.clear()
+
+
+def task_results(
+    description: str, work: Callable[[Item], Result], items: Iterable[Item], costs: Sequence[float]
+) -> list[Result]:
+    """`run_tasks`, with the results in a list."""
+    results: list[Result] = []
+    run_tasks(description, work, items, costs, results.append)
+    return results
+
+
+def run_tasks(
+    description: str,
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    costs: Sequence[float],
+    receive: Callable[[Result], object],
+) -> None:
+    """Pass `work` of each item to `receive`, in order and in this thread.
+
+    An item is drawn only when there is room for it, so a generator bounds the memory. A call from
+    inside a task runs there; so does a lone item, whose own tasks are then shared out instead.
+
+    Args:
+        description: For the progress bar.
+        work: Sent to the workers once. Bind to it what all items share.
+        costs: One for each item, in any unit. Put the dearest items first.
+    """
+    if len(costs) < 2 or threads.inside_task():
+        for item in items:
+            receive(work(item))
+        return
+    cluster, checkpoints = _current.get().cluster, _current.get().checkpoints
+    shared = _pickled(work) if cluster or checkpoints else b""
+    file_of = checkpoints.for_work(shared) if checkpoints else None
+    running: dict[Future[tuple[Result, float]], tuple[int, Path | None]] = {}
+    finished: dict[int, Result] = {}
+    waiting, turn = enumerate(items), 0
+    with (
+        progress(description, sum(costs)) as advance,
+        _starting(work, shared, len(costs), cluster) as (start, width),
+    ):
+        while turn < len(costs):
+            if len(running) <= width() and (drawn := next(waiting, None)):
+                number, item = drawn
+                own = _pickled(item) if shared else b""
+                file = file_of(own) if file_of else None
+                if checkpoints and file and (kept := checkpoints.read(file)):
+                    [finished[number]] = kept
+                    advance(costs[number])
+                else:
+                    running[start(item, own)] = number, file
+            else:
+                for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+                    number, file = running.pop(future)
+                    finished[number], seconds = future.result()
+                    if checkpoints and file:
+                        checkpoints.write(file, finished[number], seconds)
+                    advance(costs[number])
+            while turn in finished:
+                receive(finished.pop(turn))
+                turn += 1
+
+
+@contextmanager
+def _starting(
+    work: Callable[[Item], Any], shared: bytes, count: int, cluster: "Cluster | None"
+) -> Iterator[tuple[Callable[[Item, bytes], Future[Any]], Callable[[], int]]]:
+    """How to start a task from its item and that item's pickle, and how many may be under way."""
+    if cluster:
+        with cluster.sending(_unpickled, shared) as send:
+            yield lambda _, own: send(own), cluster.width
+    else:
+        with threads.pool(count) as (pool, width):
+            yield lambda item, _: pool.submit(_timed, work, item), lambda: width
+
+
+def _timed(work: Callable[[Item], Result], item: Item) -> tuple[Result, float]:
+    start = time.perf_counter()
+    with threads.as_task():
+        return work(item), time.perf_counter() - start
+
+
+def _pickled(value: object) -> bytes:
+    """Equal values give equal bytes, which therefore name a checkpoint. They are never stored."""
+    stream = io.BytesIO()
+    pickler = pickle.Pickler(stream, protocol=4)
+    pickler.fast = True  # no memo, which would depend on which objects happen to be shared
+    pickler.dump(value)
+    return stream.getvalue()
+
+
+def _unpickled(work: bytes, item: bytes) -> tuple[Any, float]:
+    return _timed(pickle.loads(work), pickle.loads(item))
