@@ -7,6 +7,10 @@ import numpy as np
 import polars as pl
 
 from aspecta.arrays import Ints
+from aspecta.errors import InputError
+
+MOST_ROWS = 2_000_000_000
+"""Of entities, vectors or triples. Codes are int32, and Polars counts rows in 32 bits."""
 
 
 class Ids(Sequence[str]):
@@ -64,6 +68,13 @@ class Ids(Sequence[str]):
     def __repr__(self) -> str:
         more = f" and {len(self) - 5:,} more" if len(self) > 5 else ""
         return f"Ids({list(self[:5])}{more})"
+
+
+def check_count(count: int, what: str, where: object) -> None:
+    if count > MOST_ROWS:
+        raise InputError(
+            f"{where} has {count:,} {what}, and the limit is {MOST_ROWS:,}. Give a part of them."
+        )
 
 
 def bare_iris(ids: pl.Series) -> pl.Series:

@@ -34,9 +34,13 @@ def existing(source: StrPath) -> Path:
     return path
 
 
+def is_packed(path: Path) -> bool:
+    return path.suffix.lower() in _OPENERS
+
+
 def plain_name(path: Path) -> Path:
     """The file's name without its compression suffix."""
-    return Path(path.stem if path.suffix.lower() in _OPENERS else path.name)
+    return Path(path.stem if is_packed(path) else path.name)
 
 
 def suffix(path: Path) -> str:
@@ -45,7 +49,7 @@ def suffix(path: Path) -> str:
 
 def short_name(path: Path) -> str:
     """What to call the graph or vectors that this file or folder holds."""
-    return path.resolve().name if path.is_dir() else plain_name(path).stem
+    return path.resolve().name.removesuffix(".parquet") if path.is_dir() else plain_name(path).stem
 
 
 def beside(folder: Path, *names: str) -> Path | None:
@@ -100,7 +104,7 @@ def first_bytes(path: Path, count: int = 1 << 16) -> bytes:
 def whole(path: Path) -> Buffer:
     """All of a file's bytes: mapped, unless it is compressed."""
     with opened(path) as stream:
-        if path.suffix.lower() in _OPENERS or not path.stat().st_size:
+        if is_packed(path) or not path.stat().st_size:
             return stream.read()
         return map_file(stream, path)
 

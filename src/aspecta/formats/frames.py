@@ -1,13 +1,11 @@
-"""Polars frames from pandas frames and Parquet files."""
+"""Polars frames from pandas frames."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from aspecta.errors import InputError
-from aspecta.formats.files import check_growth, first_bytes, opened
 
 
 def comes_from(value: object, package: str) -> bool:
@@ -29,21 +27,6 @@ def as_frame(value: Any) -> pl.DataFrame | None:
         raise InputError(
             f"The frame cannot be read ({error}). Give each column its own name and one type."
         ) from None
-
-
-def is_parquet(path: Path) -> bool:
-    return first_bytes(path, 5) == b"PAR1\x15"
-
-
-def read_parquet(path: Path) -> pl.DataFrame:
-    try:
-        with opened(path) as stream:
-            scan = pl.scan_parquet(stream.read())
-        check_growth(path, scan.select(pl.len()).collect().item() * len(scan.collect_schema()))
-        return scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        reason = str(error).partition("\n")[0]
-        raise InputError(f"{path} is not whole Parquet ({reason}). Save it again.") from None
 
 
 def _column(name: str, column: Any) -> pl.Series:

@@ -10,8 +10,9 @@ import polars.selectors as cs
 from aspecta.errors import InputError
 from aspecta.formats.containers.arrays import read_npy
 from aspecta.formats.files import first_bytes, plain_name, read_json, read_lines, suffix, whole
-from aspecta.formats.frames import is_parquet, read_parquet
 from aspecta.formats.headers import TITLE_ROWS, Plan
+from aspecta.formats.parquet import read_parquet
+from aspecta.formats.partitions import is_parquet
 from aspecta.formats.roles import find_named, words
 from aspecta.formats.sheet import read_sheet
 from aspecta.formats.tables import select_columns
@@ -24,14 +25,14 @@ _TEXT = pl.col("text")
 
 def read_ids(path: Path, rows: int | None = None) -> pl.Series:
     """The ids in row order. Knowing the number of `rows` tells a header from an id."""
+    if is_parquet(path):
+        return _from_table(read_parquet(path), path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name the file of ids inside it.")
     if suffix(path) == ".json":
         return ordered(read_json(path), path)
     if first_bytes(path, 6) == b"\x93NUMPY":
         return ordered(read_npy(whole(path), path), path)
-    if is_parquet(path):
-        return _from_table(read_parquet(path), path)
     lines = read_lines(path).filter(~_TEXT.str.contains(r"^[\s,;]*$"))
     lines = _without_count(lines.with_columns(_TEXT.str.strip_chars(" ")), path, rows)
     for row, (line, text) in enumerate(lines.head(TITLE_ROWS).iter_rows()):

@@ -8,7 +8,7 @@ import polars as pl
 from aspecta.errors import InputError, examples
 from aspecta.folders import StrPath
 from aspecta.formats.files import existing
-from aspecta.formats.frames import as_frame, is_parquet, read_parquet
+from aspecta.formats.frames import as_frame
 from aspecta.formats.headers import (
     COMMENT,
     TITLE_ROWS,
@@ -18,6 +18,8 @@ from aspecta.formats.headers import (
     chosen,
     plan_table,
 )
+from aspecta.formats.parquet import Table, open_parquet, read_parquet
+from aspecta.formats.partitions import is_parquet
 from aspecta.formats.roles import SIDE_TABLES, TRIPLES, Roles, match_roles
 from aspecta.formats.sheet import Sheet, read_sheet
 from aspecta.graph import TEST, TRAIN, VALID
@@ -36,14 +38,19 @@ _CELLS = pl.col("cells")
 def read_table(source: Any, roles: Roles, layout: Layout | None = None) -> pl.DataFrame:
     """One text column for each role; for triples also `split`, if the table has that column."""
     layout = layout or Layout()
-    frame, name = as_frame(source), "The frame"
-    if frame is None:
-        name = str(path := _file(source))
-        frame = read_parquet(path) if is_parquet(path) else None
-    if frame is None:
-        table, named = _from_text(path, roles, layout)
+    if (frame := as_frame(source)) is not None:
+        name, (columns, named) = "The frame", _meant(frame.columns, "The frame", roles, layout)
+        table = _from_frame(frame[columns], name, 0, roles, named=named)
+    elif isinstance(source, Table) or is_parquet(source := _file(source)):
+        parquet = source if isinstance(source, Table) else open_parquet(source)
+        name = str(parquet.path)
+        columns, named = _meant(parquet.columns, name, roles, layout)
+        table = pl.concat(
+            _from_frame(block, part.name, start, roles, named=named)
+            for part, start, block in parquet.blocks(columns)
+        )
     else:
-        table, named = _from_frame(frame, name, roles, layout)
+        name, (table, named) = str(source), _from_text(source, roles, layout)
     if roles is TRIPLES and not named and not layout.columns:
         _check_order(table, name)
     return table
@@ -70,7 +77,12 @@ def read_columns(path: StrPath, columns: list[str]) -> pl.DataFrame:
         check_titles(sheet, row, len(header))
         table = select_columns(sheet, Plan(row + 1, positions, len(header), header), columns)[0]
     else:
-        table = _as_text(frame, str(file), positions, columns)
+        table = pl.DataFrame(
+            [
+                _as_text(frame[:, [i]], str(file), [c])[c]
+                for i, c in zip(positions, columns, strict=True)
+            ]
+        )
     return pl.DataFrame([bare_iris(table[column]) for column in columns])
 
 
@@ -78,8 +90,8 @@ def _file(source: Any) -> Path:
     if not isinstance(source, str) and not hasattr(source, "__fspath__"):
         raise InputError(f"A {type(source).__name__} is no table. Give a path or a frame.")
     path = existing(source)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name the table inside it.")
+    if path.is_dir() and not is_parquet(path):
+        raise InputError(f"{path} is a folder with no Parquet parts. Name the table inside it.")
     return path
 
 
@@ -165,37 +177,41 @@ def _nulled(columns: list[pl.Series], names: list[str]) -> pl.DataFrame:
     return table.select(pl.when(pl.nth(i) != "").then(pl.nth(i)) for i in range(len(names)))
 
 
-def _from_frame(
-    frame: pl.DataFrame, name: str, roles: Roles, layout: Layout
-) -> tuple[pl.DataFrame, bool]:
-    header = frame.columns
+def _meant(header: list[str], name: str, roles: Roles, layout: Layout) -> tuple[list[str], bool]:
+    """A frame's column for each role and for the split, and whether their names said so."""
     found = chosen(header, layout.columns) if layout.columns else match_roles(header, roles)
     named = None not in found
-    left = [i for i in range(frame.width) if i not in found]
+    left = [i for i in range(len(header)) if i not in found]
     if not named and (layout.columns or len(left) != found.count(None)):
         raise InputError(
             f"{name} has the columns {examples(header, 8)}. Name those that are meant {roles}"
             + (", or choose them with --columns." if roles is TRIPLES else ".")
         )
     positions = [left.pop(0) if position is None else position for position in found]
-    table = _as_text(frame, name, *_with_split(header, positions, roles))
-    if not named and header[positions[1]] in table[roles.names[1]]:
+    return [header[i] for i in _with_split(header, positions, roles)[0]], named
+
+
+def _from_frame(
+    frame: pl.DataFrame, name: str, start: int, roles: Roles, *, named: bool
+) -> pl.DataFrame:
+    header = frame.columns
+    table = _as_text(frame, name, [*roles.names, "split"][: frame.width])
+    if not named and header[1] in table[roles.names[1]]:
         raise InputError(
             f"{name} has a row of data as its column names: {examples(header)}. "
             "Load the file again with no header, or give its path."
         )
-    return _checked(table.with_row_index("line", 1), f"{name}, row", roles, quoted=False), named
+    return _checked(table.with_row_index("line", start + 1), f"{name}, row", roles, quoted=False)
 
 
-def _as_text(
-    frame: pl.DataFrame, name: str, positions: list[int], names: list[str]
-) -> pl.DataFrame:
+def _as_text(frame: pl.DataFrame, name: str, names: list[str]) -> pl.DataFrame:
     columns = []
-    for column in map(frame.to_series, positions):
+    for column in frame:
         if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
             raise InputError(f"{name}: column {column.name!r} holds {column.dtype}. Give text.")
-        if column.dtype.is_float() and (column.fill_nan(None) % 1 == 0).all():
-            column = column.cast(pl.Int64, strict=False)  # pandas makes floats of ints with gaps
+        if column.dtype.is_float():  # pandas makes floats of ints with gaps
+            whole = column.cast(pl.Int64, strict=False).cast(pl.String)
+            column = whole.zip_with(column % 1 == 0, column.fill_nan(None).cast(pl.String))
         columns.append(column.cast(pl.String).str.strip_chars())
     return _nulled(columns, names)
 

@@ -1,5 +1,9 @@
-"""A folder with `train`, `valid` and `test` files, or with one file of triples."""
+"""A folder with `train`, `valid` and `test` files, or with one table of triples.
 
+A folder of Parquet parts may stand for any of these files.
+"""
+
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -10,12 +14,15 @@ from aspecta.formats.graphs.parts import Parts, joined
 from aspecta.formats.graphs.rdf import SYNTAXES
 from aspecta.formats.graphs.registry import read_parts
 from aspecta.formats.headers import Layout
+from aspecta.formats.parquet import Table, open_parquet
+from aspecta.formats.partitions import is_parquet, named_alike, part_entries
 from aspecta.formats.roles import SIDE_TABLES
 from aspecta.formats.tables import SPLIT_NAMES
 from aspecta.graph import SPLITS, TRAIN
 
 _SUFFIXES = {"", ".tsv", ".csv", ".txt", ".parquet", *SYNTAXES}
-_NOT_TRIPLES = {*SIDE_TABLES, "readme", "license", "licence", "notice"}
+_BOOKKEEPING = re.compile(r"\.|_[^.]*$")  # such as _SUCCESS and _metadata
+_NAMED = {*SPLIT_NAMES, *SIDE_TABLES, "readme", "license", "licence", "notice"}
 
 
 def claims(source: Any) -> bool:
@@ -23,15 +30,16 @@ def claims(source: Any) -> bool:
 
 
 def read(folder: Path, layout: Layout) -> Parts:
-    files = [
+    files: list[tuple[int, Any]] = [
         (split, path)
         for split in range(len(SPLITS))
         if (path := find(folder, [name for name in SPLIT_NAMES if SPLIT_NAMES[name] == split]))
-        and (split == TRAIN or path.stat().st_size)  # some tools always write all three
+        and (split == TRAIN or _has_content(path))  # some tools always write all three
     ]
     if not files or files[0][0] != TRAIN:
-        files.insert(0, (TRAIN, find(folder, ["triples", "graph"]) or _only_file(folder, files)))
-    return joined([(split, read_parts(path, layout)) for split, path in files])
+        files.insert(0, (TRAIN, find(folder, ["triples", "graph"]) or _the_rest(folder)))
+    tables = [(s, open_parquet(path) if claims(path) else path) for s, path in files]
+    return joined([(split, read_parts(table, layout)) for split, table in tables])
 
 
 def find(folder: Path, stems: Collection[str]) -> Path | None:
@@ -45,9 +53,16 @@ def find(folder: Path, stems: Collection[str]) -> Path | None:
     return found[0] if found else None  # of a file and its packed copy, the plain one
 
 
-def _only_file(folder: Path, held_out: list[tuple[int, Path]]) -> Path:
-    taken = [path for _, path in held_out]
-    found = [p for p in _tables(folder) if _stem(p) not in _NOT_TRIPLES and p not in taken]
+def _has_content(path: Path) -> bool:
+    return path.is_dir() or path.stat().st_size > 0
+
+
+def _the_rest(folder: Path) -> Path | Table:
+    """The one table that has no name of its own meaning: a file, or parts that are named alike."""
+    found = [p for p in _tables(folder) if _stem(p) not in _NAMED]
+    parts = [p for p in part_entries(folder) if _stem(p) not in _NAMED]
+    if named_alike(parts) and set(found) <= set(parts):
+        return open_parquet(folder, only=set(parts))
     if len(found) != 1:
         holds = f"it holds {examples((p.name for p in found), 5)}" if found else "nor any table"
         raise InputError(
@@ -64,5 +79,6 @@ def _tables(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.iterdir()
-        if path.is_file() and suffix(path) in _SUFFIXES and not path.name.startswith(".")
+        if suffix(path) in _SUFFIXES and not _BOOKKEEPING.match(path.name)
+        if path.is_file() or (path.is_dir() and is_parquet(path))
     )

@@ -8,8 +8,10 @@ import polars as pl
 
 from aspecta.errors import InputError, examples
 from aspecta.formats.containers.arrays import Array
-from aspecta.formats.frames import as_frame, comes_from, is_parquet, read_parquet
+from aspecta.formats.frames import as_frame, comes_from
 from aspecta.formats.headers import COMMENT, is_title, usual_width
+from aspecta.formats.parquet import read_parquet
+from aspecta.formats.partitions import is_parquet
 from aspecta.formats.sheet import Sheet, read_sheet
 from aspecta.formats.spreadsheet import unguarded, write_csv
 from aspecta.formats.vectors.columns import Place, list_matrix, numbers

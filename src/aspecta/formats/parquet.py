@@ -1,0 +1,103 @@
+"""A Parquet table, in one file or in parts, read a block of rows at a time."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from aspecta.errors import InputError, examples
+from aspecta.formats.files import check_growth, is_packed, whole
+from aspecta.formats.partitions import Keys, contents, part_files
+from aspecta.ids import check_count
+from aspecta.rows import Stamped
+
+BLOCK_ROWS = 1 << 19
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file of a table. It can be pickled, and so read by a worker."""
+
+    name: str
+    file: Stamped
+    keys: Keys
+    rows: int
+
+    def read(self, columns: Sequence[str], start: int, count: int) -> pl.DataFrame:
+        with _damage_reported(self.name):
+            scan = _scan(self.file.checked(), self.keys)
+            return scan.slice(start, count).select(pl.selectors.by_name(columns)).collect()
+
+
+@dataclass(frozen=True)
+class Table:
+    """What the files' footers say. There is at least one part, and only a lone one is empty."""
+
+    path: Path
+    parts: list[Part]
+    columns: list[str]
+
+    def __len__(self) -> int:
+        return sum(part.rows for part in self.parts)
+
+    def blocks(self, columns: Sequence[str]) -> Iterator[tuple[Part, int, pl.DataFrame]]:
+        """These columns in blocks, each with its part and its first row there."""
+        for part in self.parts:
+            for start in range(0, max(part.rows, 1), BLOCK_ROWS):
+                yield part, start, part.read(columns, start, BLOCK_ROWS)
+
+
+def open_parquet(path: Path, only: Collection[Path] | None = None) -> Table:
+    """Read the footers of a file, or of a folder's parts: all of them, or `only` these entries."""
+    entries = [p for p in contents(path) if only is None or p in only] if path.is_dir() else [path]
+    found = [_footer(file, keys) for file, keys in part_files(entries, {})]
+    if not found:
+        raise InputError(f"{path} holds no Parquet files. Check that it was saved in full.")
+    # An empty part may have been written with no columns at all.
+    found = [(part, columns) for part, columns in found if part.rows] or found[:1]
+    first, columns = found[0]
+    for part, own in found:
+        if set(own) != set(columns):
+            raise InputError(
+                f"{part.name} and {first.name} are parts of one table, but only one has "
+                f"{examples(sorted(set(own) ^ set(columns)), 5)}. Give every part the same "
+                "columns, or move away the files that are no parts."
+            )
+    check_count(sum(part.rows for part, _ in found), "rows", path)
+    return Table(path, [part for part, _ in found], columns)
+
+
+def read_parquet(path: Path) -> pl.DataFrame:
+    """The whole table at once."""
+    table = open_parquet(path)
+    frames = [part.read(table.columns, 0, part.rows) for part in table.parts]
+    with _damage_reported(path):
+        return pl.concat(frames, how="vertical_relaxed")
+
+
+def _footer(path: Path, keys: Keys) -> tuple[Part, list[str]]:
+    with _damage_reported(path):
+        scan = _scan(path, {})
+        own, rows = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
+    check_count(rows, "rows", path)
+    check_growth(path, rows * len(own))
+    # Polars keeps a partition's column in the files too.
+    keys = {name: value for name, value in keys.items() if name not in own}
+    return Part(str(path), Stamped.of(path), keys, rows), [*own, *keys]
+
+
+def _scan(path: Path, keys: Keys) -> pl.LazyFrame:
+    source = bytes(whole(path)) if is_packed(path) else path.resolve()
+    scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
+    return scan.with_columns(pl.lit(value, pl.String).alias(name) for name, value in keys.items())
+
+
+@contextmanager
+def _damage_reported(where: object) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"{where} is not whole Parquet ({reason}). Save it again.") from None
