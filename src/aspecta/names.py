@@ -9,6 +9,8 @@ from aspecta.errors import InputError
 
 _MOST_CANDIDATES = 8
 _MOST_COMPARED = 50_000  # difflib is pure Python
+_EXACT_READINGS = 2
+_LONGEST_PATTERN = 200
 _IRI = r"^[a-zA-Z][a-zA-Z0-9+.-]*://"
 
 
@@ -46,13 +48,19 @@ def schema_names(ids: pl.Series) -> pl.Series:
 
 
 def resolve(name: str, ids: pl.Series, labels: pl.Series, kind: str) -> int:
-    """The position of the one item that `name` means, by id or by label, in any letter case."""
+    """The position of the one item that `name` means, by id or by label, in any letter case.
+
+    An item may be listed several times; its first position is given.
+    """
     name = str(name)
-    table = pl.DataFrame({"id": ids, "label": labels}).with_row_index("position")
     if (exact := ids.index_of(name)) is not None:
         return exact
-    for matches in _readings(name, "id", "label"):
-        found = table.filter(matches)
+    table = pl.DataFrame({"id": ids, "label": labels}).with_row_index("position")
+    candidates = table
+    for number, matches in enumerate(_readings(name, "id", "label")):
+        if number == _EXACT_READINGS:
+            candidates = _perhaps(table, _loose(name))
+        found = candidates.filter(matches).unique("id", keep="first", maintain_order=True)
         if len(found) == 1:
             return found["position"][0]
         if len(found) > 1:
@@ -95,16 +103,34 @@ def _loosely(text: pl.Expr) -> pl.Expr:
     return text.str.to_lowercase().str.replace_all("_", " ", literal=True)
 
 
+def _perhaps(table: pl.DataFrame, loose: str, at_start: bool = False) -> pl.DataFrame:
+    """Rows among which are all whose id or label contains `loose`, when read loosely.
+
+    One pattern finds them many times faster than rewriting millions of texts would.
+    """
+    if len(table) <= _MOST_COMPARED:
+        return table
+    # "İ" is the one letter whose lower case is two, which a pattern does not take for it.
+    text = loose[:_LONGEST_PATTERN].partition("i\u0307")[0].removesuffix("i")
+    pattern = "(?i)" + "^" * at_start + pl.escape_regex(text).replace(" ", "[ _]")
+    return table.filter(pl.any_horizontal(pl.col("id", "label").str.contains(pattern)))
+
+
 def _nearest(loose: str, table: pl.DataFrame) -> pl.DataFrame:
     import difflib
 
-    keyed = pl.concat(table.with_columns(key=_loosely(pl.col(c))) for c in ("label", "id"))
-    containing = keyed.filter(pl.col("key").str.contains(loose, literal=True))
-    if len(keyed) > _MOST_COMPARED:
+    def with_keys(rows: pl.DataFrame) -> pl.DataFrame:
+        return pl.concat(rows.with_columns(key=_loosely(pl.col(c))) for c in ("label", "id"))
+
+    containing = with_keys(_perhaps(table, loose).head(_MOST_COMPARED)).filter(
+        pl.col("key").str.contains(loose, literal=True)
+    )
+    keyed = with_keys(_perhaps(table, loose[:2], at_start=True).head(_MOST_COMPARED))
+    if 2 * len(table) > _MOST_COMPARED:
         keyed = keyed.filter(pl.col("key").str.starts_with(loose[:2])).head(_MOST_COMPARED)
     close = difflib.get_close_matches(loose, keyed["key"].drop_nulls().unique(), n=3)
     ranked = [keyed.filter(pl.col("key") == key) for key in close]
-    return pl.concat([*ranked, containing]).unique("position", maintain_order=True).head(3)
+    return pl.concat([*ranked, containing]).unique("id", maintain_order=True).head(3)
 
 
 def _candidates(table: pl.DataFrame) -> str:

@@ -10,7 +10,6 @@ import polars as pl
 from aspecta.arrays import UNKNOWN
 from aspecta.aspects.files import label_from_file
 from aspecta.aspects.labelling import EVERYONE, EntityClass, Labelling, require_types
-from aspecta.aspects.literals import literal_relations
 from aspecta.aspects.mining import Miner
 from aspecta.aspects.profiling import class_table, counted_aspects, graph_counts, relation_rows
 from aspecta.coverage import trained_triples, vector_rows
@@ -22,6 +21,7 @@ from aspecta.graph import Graph
 from aspecta.notes import log, progress
 from aspecta.probes.fitting import fit_probes
 from aspecta.space.evaluation import held_out_members, measure_axes, measure_simtop
+from aspecta.space.facts import labelled_facts
 from aspecta.space.settings import FitSettings
 from aspecta.space.space import Space, Spaces
 from aspecta.threads import side_by_side
@@ -123,7 +123,7 @@ class _Fitter:
         self.graph, self.vectors, self.settings = graph, vectors, settings
         self.rows = vector_rows(graph, vectors)
         self.miner = Miner(graph, settings, trained_triples(graph, vectors), self.rows >= 0)
-        self.triples = _labelled_facts(graph)
+        self.triples = labelled_facts(graph)
         assumed = "train split" if graph.has_split else "unknown"
         self.origin = {
             "graph": {"name": graph.name, **graph_counts(graph)},
@@ -176,29 +176,6 @@ class _Fitter:
             origin=self.origin
             | {"relations": relation_rows(graph, relations, _VALUES_SHOWN, _RELATIONS_SHOWN)},
         )
-
-
-def _labelled_facts(graph: Graph) -> pl.LazyFrame:
-    def named(column: str, ids: pl.Series, labels: pl.Series) -> list[pl.Expr]:
-        return [
-            pl.lit(ids).gather(column).alias(column),
-            pl.lit(labels).gather(column).alias(f"{column}_label"),
-        ]
-
-    entities = graph.entities.series, graph.entity_labels
-    triples = pl.LazyFrame(graph.triples, schema=["head", "relation", "tail"], orient="row").select(
-        *named("head", *entities),
-        *named("relation", graph.relations.series, graph.relation_labels),
-        *named("tail", *entities),
-    )
-    ids, labels = literal_relations(graph)
-    literals = (
-        graph.literals.lazy()
-        .rename({"entity": "head", "text": "tail_label"})
-        .join(pl.LazyFrame({"relation": ids.series, "relation_label": labels}), on="relation")
-        .select(*named("head", *entities), "relation", "relation_label", "tail_label")
-    )
-    return pl.concat([triples, literals], how="diagonal")
 
 
 def require_usable(labelling: Labelling, settings: FitSettings, mined: bool) -> None:

@@ -13,6 +13,7 @@ from aspecta.arrays import Bools, Floats, Ints
 from aspecta.errors import InputError
 from aspecta.folders import StrPath
 from aspecta.probes.fitted import Probes
+from aspecta.space.damage import finite
 from aspecta.space.selection import AxisNames, one_axis
 from aspecta.vectors import Vectors
 
@@ -170,9 +171,14 @@ class Space:
         """The column of the axis with this name, or with this value, in any letter case."""
         return one_axis(self.axes, name)
 
+    @cached_property
+    def original_rows(self) -> Ints:
+        """Where each member stands in `vectors`."""
+        return self.vectors.ids.positions(self.coordinates.ids)
+
     def original(self, members: Ints) -> Floats:
         """The original vectors of the members at these positions."""
-        return self.vectors.rows(self.vectors.ids.positions(self.coordinates.ids.take(members)))
+        return finite(self.vectors.rows(self.original_rows[members]), self.vectors.matrix)
 
     def simtop10(self, alike: str = "equal") -> dict[str, dict[str, float | None]]:
         """Euclidean simtop-10, as {"original" | "aspect" | "random": {"all", "held_out"}}."""
