@@ -1,10 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DATA ?= $(ASPECTA_TEST_DATA)
+OUT ?= reproduction
 
-.PHONY: demo test lint
+.PHONY: demo reproduce test lint
 
 demo: .venv/base.installed
 	$(BIN)/aspecta demo --out demo
+
+# docs/reproduction.md lists what ARGS may hold.
+reproduce: .venv/reproduce.installed
+	$(BIN)/python -m reproduce $(if $(DATA),--data "$(DATA)") --out "$(OUT)" $(ARGS)
 
 # Each worker gets one thread: the tests are many and small.
 test: .venv/dev.installed
@@ -21,6 +27,10 @@ $(BIN)/python:
 
 .venv/base.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/reproduce.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[train,rdf2vec]"
 	touch $@
 
 .venv/dev.installed: pyproject.toml | $(BIN)/python

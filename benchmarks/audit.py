@@ -35,21 +35,18 @@ from aspecta.auditing.classifiers import CLASSIFIERS
 from aspecta.auditing.experiments import Sample
 from aspecta.graph import build_graph
 
+sys.path.append(str(Path(__file__).parents[1]))
+from reproduce.catalogue import audit_experiments
+
 FB, YAGO = "fb15k-237", "yago3-37k"
-CLASSES = {
-    "L1": "person_100007846 organization_108008335 body_of_water_109225146 product_104007894",
-    "L2 organizations": "musical_organization_108246613 party_108256968 enterprise_108056231 "
-    "nongovernmental_organization_108009834",
-    "L2 persons": "artist_109812338 officeholder_110371450 writer_110794014 scientist_110560637 "
-    "politician_110450303",
-}
-EXPERIMENTS = [*((FB, name) for name in CLASSES), (YAGO, "L1"), (YAGO, "L2 persons")]
+CLASSES = {each["name"]: each["classes"] for each in audit_experiments()}
 # Weighted F1 of scikit-learn's classifiers on these vectors, from one split.
 REFERENCE = {
     "L1": {"knn": 98.8, "mlp": 98.8, "forest": 99.0},
     "L2 organizations": {"knn": 89.8, "mlp": 92.3, "forest": 83.5},
     "L2 persons": {"knn": 78.7, "mlp": 79.3, "forest": 77.9},
 }
+EXPERIMENTS = [*((FB, name) for name in REFERENCE), (YAGO, "L1"), (YAGO, "L2 persons")]
 PLAIN_CLASSIFIERS = {
     "mlp": lambda: MLPClassifier(max_iter=1000, random_state=0),
     "knn": lambda: KNeighborsClassifier(n_jobs=-1),
@@ -77,7 +74,7 @@ def prepared(graph_name, experiment):
     """The usable classes, their members, and a function from a sample to its vectors."""
     graph, vectors = loaded(graph_name)
     rows = vectors.ids.positions(graph.entities)
-    codes = graph.classes.positions(f"wordnet_{name}" for name in CLASSES[experiment].split())
+    codes = graph.classes.positions(CLASSES[experiment])
     codes = sorted(code for code in codes.tolist() if code >= 0 and graph.class_sizes[code] >= 40)
     names = [graph.classes[code] for code in codes]
     return names, Sample.of(graph, codes, rows >= 0), lambda s: vectors.rows(rows[s.members])
@@ -111,7 +108,7 @@ def quality(smoke):
     found = [str(Fraction(score).limit_denominator(10**6)) for score in scores]
     print(f"SDType's worked case: {found}  {mark(found == ['1039/2334', '128/1167'])}")
     repeats = 1 if smoke else 5
-    for experiment in ["L2 organizations"] if smoke else CLASSES:
+    for experiment in ["L2 organizations"] if smoke else REFERENCE:
         names, sample, points_of = prepared(FB, experiment)
         result = aspecta.audit(
             *loaded(FB), names, repeats=repeats, methods=list(PLAIN_CLASSIFIERS), aspect_classes=[]

@@ -2,7 +2,7 @@
 
     ASPECTA_TEST_DATA=DIR python benchmarks/fit_probes.py [EXPERIMENT ... | --paper]
 
-The experiment files are read from the folder `experiments` beside DIR.
+The experiments are those of `make reproduce`, less the one that needs all of YAGO3-10.
 """
 
 import os
@@ -19,9 +19,19 @@ from sklearn.svm import SVC
 
 import aspecta
 
+sys.path.append(str(Path(__file__).parents[1]))
+from reproduce.catalogue import aspect_files, with_places
+
 DATA = Path(os.environ["ASPECTA_TEST_DATA"])
 GRAPHS = {"fb": "fb15k-237", "yago": "yago3-37k"}
 SPLITS = {"fb": 3, "yago": 1}
+
+
+def experiments(prefix):
+    for file in aspect_files(prefix):
+        if file.stem != "yago-prizes":
+            with with_places(file, DATA / GRAPHS[prefix]) as aspects:
+                yield aspects
 
 
 def reference(train, labels, test):
@@ -65,7 +75,7 @@ def paper():
     """Our `svm-rbf` on the Freebase experiments, for comparison with the paper's own figures."""
     graph = aspecta.read_graph(DATA / GRAPHS["fb"])
     vectors = aspecta.read_vectors(DATA / "vectors" / f"{GRAPHS['fb']}-complex")
-    for file in sorted((DATA.parent / "experiments").glob("fb-*.toml")):
+    for file in experiments("fb"):
         figures = []
         for seed in range(SPLITS["fb"]):
             space = aspecta.fit(graph, vectors, aspects=file, probe="svm-rbf", seed=seed)
@@ -86,7 +96,7 @@ def main(wanted):
     for prefix, name in GRAPHS.items():
         graph = aspecta.read_graph(DATA / name)
         vectors = aspecta.read_vectors(DATA / "vectors" / f"{name}-complex")
-        for file in sorted((DATA.parent / "experiments").glob(f"{prefix}-*.toml")):
+        for file in experiments(prefix):
             for seed in range(SPLITS[prefix] if not wanted or file.stem in wanted else 0):
                 rows.append(measure(file, graph, vectors, seed))
                 print(*(f"{k}={v:.4g}" if k != "experiment" else v for k, v in rows[-1].items()))
