@@ -17,7 +17,7 @@ def digest(*paths: Path) -> str:
     """Of these files and the files in these folders. One that is absent adds nothing."""
     total = hashlib.sha256()
     for path in paths:
-        for file in filter(Path.is_file, sorted(path.iterdir()) if path.is_dir() else [path]):
+        for file in filter(Path.is_file, sorted(path.rglob("*")) if path.is_dir() else [path]):
             with file.open("rb") as stream:
                 total.update(file.name.encode() + hashlib.file_digest(stream, "sha256").digest())
     return total.hexdigest()
