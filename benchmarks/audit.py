@@ -71,13 +71,14 @@ def loaded(name):
 
 
 def prepared(graph_name, experiment):
-    """The usable classes, their members, and a function from a sample to its vectors."""
+    """The usable classes, a function that samples them, and one from a sample to its vectors."""
     graph, vectors = loaded(graph_name)
     rows = vectors.ids.positions(graph.entities)
     codes = graph.classes.positions(CLASSES[experiment])
     codes = sorted(code for code in codes.tolist() if code >= 0 and graph.class_sizes[code] >= 40)
     names = [graph.classes[code] for code in codes]
-    return names, Sample.of(graph, codes, rows >= 0), lambda s: vectors.rows(rows[s.members])
+    sampled = partial(Sample.of, graph, codes, rows >= 0, seed=0)
+    return names, sampled, lambda s: vectors.rows(rows[s.members])
 
 
 def timed(work, *arguments, **options):
@@ -109,7 +110,8 @@ def quality(smoke):
     print(f"SDType's worked case: {found}  {mark(found == ['1039/2334', '128/1167'])}")
     repeats = 1 if smoke else 5
     for experiment in ["L2 organizations"] if smoke else REFERENCE:
-        names, sample, points_of = prepared(FB, experiment)
+        names, sampled, points_of = prepared(FB, experiment)
+        sample = sampled(10_000, 200)
         result = aspecta.audit(
             *loaded(FB), names, repeats=repeats, methods=list(PLAIN_CLASSIFIERS), aspect_classes=[]
         )
@@ -143,12 +145,12 @@ def speed(smoke):
     settings = {"repeats": 1, "max_members": 600 if smoke else 10**6, "max_clustered": most}
     totals = np.zeros((2, 2))
     for graph_name, experiment in EXPERIMENTS[1::3] if smoke else EXPERIMENTS:
-        names, sample, points_of = prepared(graph_name, experiment)
+        names, sampled, points_of = prepared(graph_name, experiment)
         result, own = timed(
             aspecta.audit, *loaded(graph_name), names, aspect_classes=[], **settings
         )
-        classified = sample.at_most(settings["max_members"], 200, 0)
-        clustered = sample.at_most(most, 40, 0)
+        classified = sampled(settings["max_members"], 200)
+        clustered = sampled(most, 40)
         print(
             f"\n{graph_name} {experiment}: {len(classified.members):,} classified, "
             f"{len(clustered.members):,} clustered"

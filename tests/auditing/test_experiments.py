@@ -86,8 +86,7 @@ def test_a_cycle_at_the_top_hides_nothing(length):
 
 def test_a_sample_keeps_rare_classes_and_five_splits_test_everyone_once():
     graph = typed({"common": (0, 20_000), "rare": (19_990, 20_040)})
-    whole = Sample.of(graph, [0, 1], np.ones(len(graph.entities), bool))
-    sample = whole.at_most(500, 50, seed=0)
+    sample = Sample.of(graph, [0, 1], np.ones(len(graph.entities), bool), 500, 50, seed=0)
     assert len(sample.members) <= 550
     assert (sample.population, sample.truth[:, 1].sum()) == (20_040, 50)
     assert (sample.rarest() == sample.truth[:, 1]).all()

@@ -20,6 +20,7 @@ from aspecta.auditing.baselines import ridge_weights, sdtype_scores
 from aspecta.auditing.classification import BEATS, MATCHES, verdict
 from aspecta.auditing.classifiers import CLASSIFIERS
 from aspecta.auditing.clustering import CLUSTERERS, Cloud
+from aspecta.auditing.features import Features
 from aspecta.auditing.links import Links
 from aspecta.graph import build_graph
 from aspecta.metrics.f1 import bootstrap_f1, with_interval
@@ -81,7 +82,7 @@ def test_clusterings_from_shared_distances_are_scikit_learns(method, reference):
 def test_sdtype_gives_the_worked_case():
     facts = "a wrote b1,a wrote b2,a bornIn c,p bornIn c,x wrote b1,x wrote b3,x bornIn c"
     graph = build_graph(table([fact.split() for fact in facts.split(",")], "head relation tail"))
-    features = Links(graph, graph.split == 0).relations
+    features = Features.of(Links(graph, graph.split == 0), np.arange(7)).relations
     truth = np.array([[id_ == "a", id_ == "p"] for id_ in graph.entities])
     scores = sdtype_scores(features, truth, features)[graph.entities.index("x")]
     expected = [float(Fraction(1039, 2334)), float(Fraction(128, 1167))]

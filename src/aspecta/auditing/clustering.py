@@ -7,10 +7,13 @@ import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
+from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.cluster import KMeans, cluster_optics_xi, spectral_clustering
 
 from aspecta.arrays import Floats, Ints
+from aspecta.auditing.intervals import agreement_margins, figure, within
+from aspecta.rows import Rows
 
 NOISE = -1
 _NEIGHBOURS = 10  # with the point itself, as scikit-learn counts them
@@ -89,26 +92,35 @@ CLUSTERERS: dict[str, Callable[[Cloud, int, int], Ints]] = {
 
 
 def cluster(
-    points: Floats, classes: Ints, k: int, methods: Iterable[str], seed: int
+    points: Rows, classes: Ints, k: int, methods: Iterable[str], seed: int
 ) -> list[dict[str, object]]:
     """A row of scores for each method. OPTICS's noise counts as one cluster, as in the paper."""
-    cloud = Cloud(points)
+    cloud = Cloud(points.read())
     measurable = len(np.unique(classes)) > 1 and k < len(points)
     rows: list[dict[str, object]] = []
     for method in methods:
-        if not measurable:
-            rows.append({"method": method})
-            continue
-        found = CLUSTERERS[method](cloud, k, seed)
-        rows.append(
-            {
-                "method": method,
-                "nmi": metrics.normalized_mutual_info_score(classes, found),
-                "ari": metrics.adjusted_rand_score(classes, found),
-                "v_measure": metrics.v_measure_score(classes, found),
-                "ami": metrics.adjusted_mutual_info_score(classes, found),
-                "clusters": len(np.unique(found[found != NOISE])),
-                "noise": float(np.mean(found == NOISE)) if method == "optics" else None,
-            }
-        )
+        rows.append({"method": method, "sampled": len(points)})
+        if measurable:
+            found = CLUSTERERS[method](cloud, k, seed)
+            rows[-1] |= agreement(classes, found)
+            rows[-1]["clusters"] = len(np.unique(found[found != NOISE]))
+            if method == "optics":
+                noise = binomtest(int((found == NOISE).sum()), len(found))
+                rows[-1] |= figure("noise", (noise.statistic, *noise.proportion_ci()))
     return rows
+
+
+def agreement(classes: Ints, found: Ints) -> dict[str, float]:
+    """The paper's scores and AMI, each with its interval."""
+    nmi = metrics.normalized_mutual_info_score(classes, found)
+    ami = metrics.adjusted_mutual_info_score(classes, found)
+    table = metrics.cluster.contingency_matrix(classes, found)
+    nmi_margin, ari_margin = agreement_margins(table).tolist()
+    # AMI is NMI with its distance from 1 stretched, so that chance scores 0.
+    stretch = (1 - ami) / (1 - nmi) if nmi < 1 - 1e-9 else 1
+    return {
+        **figure("nmi", within(nmi, nmi_margin)),
+        **figure("ari", within(metrics.adjusted_rand_score(classes, found), ari_margin, -0.5)),
+        **figure("v_measure", within(metrics.v_measure_score(classes, found), nmi_margin)),
+        **figure("ami", within(ami, stretch * nmi_margin, -1)),
+    }

@@ -123,22 +123,21 @@ class Sample:
     """How many members there are, before any sampling."""
 
     @classmethod
-    def of(cls, graph: Graph, classes: Sequence[int], covered: Bools) -> "Sample":
+    def of(
+        cls, graph: Graph, classes: Sequence[int], covered: Bools, size: int, each: int, seed: int
+    ) -> "Sample":
+        """A random `size` of the covered members, topped up so that every class keeps `each`."""
         groups = [members[covered[members]] for members in map(graph.members, classes)]
-        members = np.unique(np.concatenate(groups))
-        truth = np.zeros((len(members), len(classes)), dtype=bool)
-        for column, group in enumerate(groups):
-            truth[np.searchsorted(members, group), column] = True
-        return cls(members, truth, truth.sum(axis=0), len(members))
-
-    def at_most(self, size: int, each: int, seed: int) -> "Sample":
-        """A random `size` of the members, topped up so that every class keeps `each`."""
-        if len(self.members) <= size:
-            return self
-        order = np.random.default_rng(seed).permutation(len(self.members))
-        rare = [order[column[order]][:each] for column in self.truth.T]
-        rows = np.unique(np.concatenate([order[:size], *rare]))
-        return Sample(self.members[rows], self.truth[rows], self.sizes, self.population)
+        members = union(groups)
+        population = len(members)
+        if population > size:
+            shuffled = np.random.default_rng(seed).permutation(members)
+            turn = np.empty(len(covered), members.dtype)
+            turn[shuffled] = np.arange(population)
+            rare = [shuffled[np.sort(turn[group])[:each]] for group in groups]
+            members = union([shuffled[:size], *rare])
+        truth = np.column_stack([np.isin(members, group) for group in groups])
+        return cls(members, truth, np.array([len(group) for group in groups]), population)
 
     def rarest(self) -> Ints:
         """One class for each member: its smallest, which says the most about it."""
@@ -153,3 +152,9 @@ class Sample:
             folds = np.argsort(np.lexsort((rng.random(len(rarest)), rarest))) % FOLDS
             tests += [folds == fold for fold in range(FOLDS)]
         return tests[:repeats]
+
+
+def union(groups: Sequence[Ints]) -> Ints:
+    """Sorted and distinct. On millions of codes, sorting is faster than `np.unique`."""
+    codes = np.sort(np.concatenate(groups))
+    return codes[np.diff(codes, prepend=-1) > 0]

@@ -1,55 +1,46 @@
 """The graph as the baselines see it: the links that the vectors saw, and never a type."""
 
-from functools import cached_property
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from aspecta.arrays import Bools, Floats, Ints
+from aspecta.arrays import Bools, Floats, Ints, row_blocks
 from aspecta.aspects.facts import pair_keys
-from aspecta.embedding.svd import neighbour_matrix
 from aspecta.graph import Graph
 from aspecta.vectors import Vectors
 
 _TYPING = 0.5  # a relation with this share of type statements is left out whole
 _NOTABLE = 0.1  # with less than this, they are accidents that deserve no warning
+_BLOCK = 1 << 20  # triples
 
 
 class Links:
-    """Features of every entity, from the `trained` triples that state no type."""
+    """The `trained` triples that state no type."""
 
     def __init__(self, graph: Graph, trained: Bools) -> None:
         self.graph = graph
-        stating = _states_type(
-            graph, graph.entities.series, graph.triples[:, 0], graph.triples[:, 2]
-        )
-        shares = _relation_shares(graph.triples[:, 1], stating)
-        self.triples = graph.triples[trained & ~stating & (shares < _TYPING)]
-        self._typing = stating & (shares >= _NOTABLE)
-        typing = graph.relations.take(np.unique(graph.triples[self._typing, 1]))
+        heads, relations, tails = graph.triples.T
+        stating = _states_type(graph, graph.entities.series, heads, tails)
+        shares = _relation_shares(relations, stating)
+        self.kept = trained & ~stating & (shares < _TYPING)[relations]
+        """For each triple of the graph."""
+        self._typing = stating & (shares >= _NOTABLE)[relations]
+        typing = graph.relations.take(np.flatnonzero(shares >= _NOTABLE))
         self.type_relations = [*graph.type_relations, *typing]
         """Relations that state types, wholly or in part."""
 
-    @cached_property
-    def relations(self) -> sparse.csr_array:
-        """Entities × (outgoing relations, then incoming ones), 1 where an entity has that link."""
-        heads, relations, tails = self.triples.T
-        width = len(self.graph.relations)
-        cells = np.concatenate([heads, tails]), np.concatenate([relations, relations + width])
-        shape = (len(self.graph.entities), 2 * width)
-        return sparse.csr_array((np.ones(2 * len(heads), np.float32), cells), shape=shape).sign()
+    def blocks(self) -> Iterator[list[Ints]]:
+        """Their heads, relations and tails, a block at a time and in the graph's order."""
+        for part in row_blocks(len(self.kept), _BLOCK):
+            yield [column[self.kept[part]] for column in self.graph.triples[part].T]
 
-    @cached_property
-    def neighbours(self) -> sparse.csr_array:
-        """Entities × (relation, direction, neighbour)."""
-        return neighbour_matrix(self.triples, len(self.graph.entities))
-
-    def features(self, members: Ints) -> sparse.csr_array:
-        """Both of those side by side, so that the linear baseline sees all that SDType does."""
-        relations = self.relations[members]
-        lengths = np.sqrt(np.maximum(relations.sum(axis=1), 1))
-        return sparse.hstack([self.neighbours[members], relations / lengths[:, None]], format="csr")
+    def outgoing(self) -> sparse.csr_array:
+        """Entities × relations, True where a link goes out."""
+        heads, relations = (self.graph.triples[:, end][self.kept] for end in (0, 1))
+        shape = len(self.graph.entities), len(self.graph.relations)
+        return sparse.csr_array((np.ones(len(heads), bool), (heads, relations)), shape)
 
     def saw_types(self, vectors: Vectors, trained: Bools) -> str:
         """Whether the vectors were trained on type triples: "yes", "probably" or "no"."""
@@ -71,8 +62,9 @@ class Links:
 
 
 def _relation_shares(relations: Ints, marked: Bools) -> Floats:
-    """For each triple, the share of its relation's triples that are marked."""
-    return np.bincount(relations, marked)[relations] / np.bincount(relations)[relations]
+    """For each relation, the share of its triples that are marked."""
+    sizes = np.bincount(relations)
+    return np.bincount(relations[marked], minlength=len(sizes)) / np.maximum(sizes, 1)
 
 
 def _positions(graph: Graph, ids: pl.Series) -> Ints:
@@ -85,9 +77,12 @@ def _states_type(graph: Graph, ids: pl.Series, heads: Ints, tails: Ints) -> Bool
     """For each pair of positions in `ids`, whether one end is a class and the other its member."""
     class_of = graph.classes.positions(ids)
     stating = np.zeros(len(heads), dtype=bool)
-    for member, other in ((heads, tails), (tails, heads)):
-        rows = np.flatnonzero(class_of[other] >= 0)
-        if len(rows):
-            pairs = np.column_stack([member[rows], class_of[other[rows]]])
-            stating[rows] |= np.isin(pair_keys(pairs), pair_keys(graph.types))
+    if class_of.max(initial=-1) < 0 or not len(graph.types):
+        return stating
+    types = pair_keys(graph.types[:, ::-1])  # which are sorted
+    for part in row_blocks(len(heads), _BLOCK):
+        for member, other in ((heads[part], tails[part]), (tails[part], heads[part])):
+            rows = np.flatnonzero(class_of[other] >= 0)
+            keys = pair_keys(np.column_stack([class_of[other[rows]], member[rows]]))
+            stating[part][rows] |= types[np.searchsorted(types[:-1], keys)] == keys
     return stating

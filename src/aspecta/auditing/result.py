@@ -42,15 +42,17 @@ TABLES = {
         "f1 graph_f1 chance_f1 difference±",
         at_chance=pl.Boolean,
     ),
-    "clustering": _schema("experiment source method", "clusters", "nmi ari v_measure ami noise"),
+    "clustering": _schema(
+        "experiment source method", "clusters sampled", "nmi± ari± v_measure± ami± noise±"
+    ),
     "dropped": _schema("experiment class label reason", "members"),
     "relations": _schema("experiment class label relation relation_label direction", "", "share"),
     "sdtype_curves": _schema("experiment class label", "", "recall precision"),
-    "neighbours": _schema("source", "k queries candidates", "overlap± chance"),
+    "neighbours": _schema("source", "k queries candidates", "overlap± chance±"),
     "health": _schema(
         "source",
-        "zero duplicates top_dimension",
-        "top_dimension_share effective_dim mean_cosine",
+        "zero duplicates top_dimension sampled",
+        "top_dimension_share± effective_dim± mean_cosine±",
         problems=_TEXTS,
     ),
     "aspects": _schema(

@@ -62,32 +62,29 @@ def _roots(graph: Graph) -> list[int]:
 class _Walk:
     def __init__(self, graph: Graph, covered: Bools, min_size: int, skew: float) -> None:
         self.labels, self.skew = graph.class_labels, skew
-        self.ids = graph.classes
-        self.sizes: list[int] = covered_sizes(graph, covered).tolist()
-        entities, classes = graph.types[covered[graph.types[:, 0]]].T
-        self.members = sparse.csr_array(
-            (np.ones(len(classes), np.int32), (classes, entities)),
-            shape=(len(self.sizes), len(covered)),
-        )
+        self.graph, self.covered = graph, covered
+        sizes = covered_sizes(graph, covered)
+        self.sizes: list[int] = sizes.tolist()
         self.roots = {code for code in _roots(graph) if self.sizes[code] >= min_size}
         self.children: dict[int, set[int]] = defaultdict(set)
-        for child, parent in graph.subclass.tolist():
-            if self.sizes[child] >= min_size:
-                self.children[parent].add(child)
+        for child, parent in graph.subclass[sizes[graph.subclass[:, 0]] >= min_size].tolist():
+            self.children[parent].add(child)
+        self._columns = np.empty(len(covered), np.int64)
         self.reasons: dict[int, tuple[str, str]] = {}
         self.placed: set[int] = set()
 
     def experiments(self) -> list[Experiment]:
-        found: list[Experiment] = []
+        found, names = list[Experiment](), set[str]()
         waiting = deque[tuple[int | None, int, set[int]]]([(None, 1, self.roots)])
         while waiting:
             parent, level, candidates = waiting.popleft()
             name = _TOP if parent is None else self.labels[parent]
-            if parent is not None and any(name == other.name for other in found):
-                name = f"{name} ({self.ids[parent]})"
+            if parent is not None and name in names:
+                name = f"{name} ({self.graph.classes[parent]})"
             classes = self._siblings(candidates, name)
             if len(classes) > 1:
                 found.append(Experiment(name, tuple(sorted(classes[:MOST_CLASSES])), level, parent))
+                names.add(name)
             for code in classes[MOST_CLASSES:]:
                 self.reasons[code] = (name, f"not among the {MOST_CLASSES} largest siblings")
             self.placed.update(classes)
@@ -102,7 +99,7 @@ class _Walk:
             if not classes:
                 return []
             largest = classes[0]
-            share = self.sizes[largest] / np.count_nonzero(self.members[classes].sum(axis=0))
+            share = self.sizes[largest] / np.count_nonzero(self._members(classes).sum(axis=0))
             if share <= self.skew:
                 return classes
             if len(classes) > 1:
@@ -112,22 +109,24 @@ class _Walk:
 
     def _specific(self, code: int) -> int:
         """Of a chain of classes with the same members, the last: "person", not "organism"."""
-        chain = [code]
-        while twins := [
-            child
-            for child in self.children[chain[-1]] - {*chain}
-            if self.sizes[child] == self.sizes[code]
-        ]:
-            chain.append(min(twins))
-        for twin in chain[:-1]:
-            self.reasons[twin] = ("", f"the same members as {self.labels[chain[-1]]}")
-            self.children[chain[-1]] |= self.children[twin] - {*chain}
-        return chain[-1]
+        chain, last = set[int](), code
+        while True:
+            chain.add(last)
+            twins = [c for c in self.children[last] - chain if self.sizes[c] == self.sizes[code]]
+            if not twins:
+                break
+            last = min(twins)
+        for twin in chain - {last}:
+            self.reasons[twin] = ("", f"the same members as {self.labels[last]}")
+            self.children[last] |= self.children[twin] - chain
+        return last
 
     def _outermost(self, candidates: set[int]) -> list[int]:
         """Those that lie inside no larger candidate; the others become its children."""
         codes = sorted(candidates - self.placed, key=lambda code: (-self.sizes[code], code))
-        members = self.members[np.array(codes, dtype=np.int64)]
+        if len(codes) < 2:
+            return codes
+        members = self._members(codes)
         shared = (members @ members.T).tocsr()
         outer = np.zeros(len(codes), dtype=bool)
         for row, code in enumerate(codes):
@@ -138,3 +137,13 @@ class _Walk:
             else:
                 outer[row] = True
         return [code for code, is_outer in zip(codes, outer, strict=True) if is_outer]
+
+    def _members(self, codes: list[int]) -> sparse.csr_array:
+        """Classes × their own members, so that a small set costs little in a large graph."""
+        entities = np.concatenate([self.graph.members(code) for code in codes])
+        entities = entities[self.covered[entities]]
+        # An entity of several classes keeps one of its numbers, which is then its column in all.
+        self._columns[entities] = np.arange(len(entities))
+        starts = np.cumsum([0, *(self.sizes[code] for code in codes)])
+        cells = np.ones(len(entities), np.int32), self._columns[entities], starts
+        return sparse.csr_array(cells, shape=(len(codes), len(entities)))

@@ -4,44 +4,61 @@ After Hubert et al., "Do Similar Entities Have Similar Embeddings?" (2024). Two 
 similar as the Jaccard overlap of their (relation, direction, neighbour) sets.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from aspecta.arrays import Bools, Floats, row_blocks
-from aspecta.auditing.links import Links
+from aspecta.arrays import Bools, Ints, row_blocks
+from aspecta.auditing.cells import Task
+from aspecta.auditing.features import Features
+from aspecta.auditing.intervals import figure, mean_share
 from aspecta.auditing.sources import Source
 from aspecta.metrics.neighbours import nearest
+from aspecta.rows import Rows
 
 SIZES = (3, 10, 100)
 MOST_QUERIES, MOST_CANDIDATES = 1000, 100_000
 _CELLS_PER_BLOCK = 1 << 21
 
 
-def neighbour_overlap(
-    links: Links, sources: Sequence[Source], covered: Bools, seed: int
-) -> Iterator[dict[str, Any]]:
+class Pool:
+    """The entities among which neighbours are sought."""
+
+    def __init__(self, covered: Bools, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+        self.members = np.sort(self._rng.permutation(np.flatnonzero(covered))[:MOST_CANDIDATES])
+
+    def task(self, features: Features, sources: Sequence[Source]) -> Task:
+        """It carries only the links that a query shares with another candidate."""
+        own = features.among(self.members)
+        held = own.neighbours.sign()
+        shared = held.sum(axis=0) > 1
+        queries = self._rng.permutation(np.flatnonzero(held @ shared))[:MOST_QUERIES]
+        held = held[:, shared & (held[queries].sum(axis=0) > 0)]
+        points = {source.name: source.points(self.members) for source in sources}
+        return partial(_overlaps, held, own.degrees, queries, points)
+
+
+def _overlaps(
+    features: sparse.csr_array, degrees: Ints, queries: Ints, sources: dict[str, Rows]
+) -> list[dict[str, Any]]:
     """For each source and k, the mean share of the graph's top k among the k nearest by cosine.
 
     Any entity tied with the k-th counts, so the order of ties decides nothing. An entity that
     shares nothing with the query never counts.
     """
-    rng = np.random.default_rng(seed)
-    pool = np.sort(rng.permutation(np.flatnonzero(covered))[:MOST_CANDIDATES])
-    features = links.neighbours[pool].sign()
-    holders = features.T.tocsr()
-    comparable = np.flatnonzero(features @ (holders.sum(axis=1) > 1))
-    queries = rng.permutation(comparable)[:MOST_QUERIES]
-    sizes = [k for k in SIZES if k < len(pool)]
+    candidates, holders = len(degrees), features.T.tocsr()
+    sizes = [k for k in SIZES if k < candidates]
     if not len(queries) or not sizes:
-        return
-    degrees = np.bincount(links.triples[:, [0, 2]].ravel(), minlength=len(covered))[pool]
-    found = [nearest(source.points(pool), queries, sizes[-1], "cosine") for source in sources]
+        return []
+    found = [nearest(points.read(), queries, sizes[-1], "cosine") for points in sources.values()]
 
     overlaps = np.empty((len(sizes), len(sources), len(queries)))
     chance = np.empty((len(sizes), len(queries)))
-    step = max(1, _CELLS_PER_BLOCK // len(pool))
+    step = max(1, _CELLS_PER_BLOCK // candidates)
     for block in row_blocks(len(queries), step):
         own = queries[block]
         shared = (features[own] @ holders).toarray()
@@ -51,27 +68,20 @@ def neighbour_overlap(
         for row, k in enumerate(sizes):
             similar = (jaccard >= best[:, k - 1, None]) & (jaccard > 0)
             count = similar.sum(axis=1)
-            chance[row, block] = k * count / (len(pool) - 1) / np.minimum(count, k)
+            chance[row, block] = k * count / (candidates - 1) / np.minimum(count, k)
             for column, neighbours in enumerate(found):
                 hits = np.take_along_axis(similar, neighbours[block, :k], axis=1).sum(axis=1)
                 overlaps[row, column, block] = hits / np.minimum(count, k)
 
-    for column, source in enumerate(sources):
-        for row, k in enumerate(sizes):
-            yield {
-                "source": source.name,
-                "k": k,
-                **_mean(overlaps[row, column]),
-                "chance": chance[row].mean(),
-                "queries": len(queries),
-                "candidates": len(pool),
-            }
-
-
-def _mean(values: Floats) -> dict[str, float]:
-    mean, margin = float(values.mean()), float(1.96 * values.std() / len(values) ** 0.5)
-    return {
-        "overlap": mean,
-        "overlap_low": max(mean - margin, 0),
-        "overlap_high": min(mean + margin, 1),
-    }
+    return [
+        {
+            "source": source,
+            "k": k,
+            **figure("overlap", mean_share(overlaps[row, column])),
+            **figure("chance", mean_share(chance[row])),
+            "queries": len(queries),
+            "candidates": candidates,
+        }
+        for column, source in enumerate(sources)
+        for row, k in enumerate(sizes)
+    ]

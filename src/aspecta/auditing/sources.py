@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aspecta.arrays import Bools, Floats, Ints
+from aspecta.arrays import Bools, Ints
 from aspecta.auditing.settings import GRAPH
 from aspecta.coverage import trained_triples, vector_rows
 from aspecta.errors import InputError, examples
@@ -15,6 +15,7 @@ from aspecta.folders import StrPath
 from aspecta.formats import read_vectors
 from aspecta.graph import TRAIN, Graph
 from aspecta.notes import log
+from aspecta.rows import Rows
 from aspecta.vectors import Vectors
 
 Readable = Vectors | StrPath
@@ -42,8 +43,8 @@ class Source:
             trained = graph.split == TRAIN
         return cls(name, vectors, rows, trained)
 
-    def points(self, entities: Ints) -> Floats:
-        return self.vectors.rows(self.rows[entities])
+    def points(self, entities: Ints) -> Rows:
+        return self.vectors.select(self.rows[entities])
 
 
 def read_named(given: Given, ids: Sequence[StrPath] = ()) -> dict[str, Vectors]:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from aspecta.auditing.classification import Contest
+from aspecta.auditing.classification import Outcome
 from aspecta.auditing.experiments import Dropped, Experiment, Sample
+from aspecta.auditing.features import Features
 from aspecta.auditing.links import Links
 from aspecta.auditing.sources import Source
 from aspecta.graph import Graph
@@ -16,29 +17,27 @@ Rows = Iterator[tuple[str, dict[str, Any]]]
 MOST_RELATIONS = 24
 
 
-def source_rows(links: Links, source: Source) -> Rows:
+def source_row(links: Links, source: Source) -> dict[str, Any]:
     assumed = "train split" if links.graph.has_split else "all triples"
-    yield (
-        "sources",
-        {
-            "source": source.name,
-            "trained_on": assumed if source.vectors.trained_on is None else "recorded",
-            "saw_types": links.saw_types(source.vectors, source.trained),
-            "rows": len(source.vectors),
-            "dim": source.vectors.dim,
-            "entities_covered": int((source.rows >= 0).sum()),
-        },
-    )
+    return {
+        "source": source.name,
+        "trained_on": assumed if source.vectors.trained_on is None else "recorded",
+        "saw_types": links.saw_types(source.vectors, source.trained),
+        "rows": len(source.vectors),
+        "dim": source.vectors.dim,
+        "entities_covered": int((source.rows >= 0).sum()),
+    }
 
 
-def dropped_rows(graph: Graph, dropped: Dropped) -> Rows:
+def dropped_row(graph: Graph, dropped: Dropped) -> dict[str, Any]:
     about = _class(graph, dropped.experiment or None, dropped.code)
-    size = int(graph.class_sizes[dropped.code])
-    yield "dropped", about | {"reason": dropped.reason, "members": size}
+    return about | {"reason": dropped.reason, "members": int(graph.class_sizes[dropped.code])}
 
 
-def experiment_rows(links: Links, experiment: Experiment, contest: Contest, clustered: int) -> Rows:
-    graph, sample, name = links.graph, contest.sample, experiment.name
+def experiment_rows(
+    graph: Graph, features: Features, experiment: Experiment, outcome: Outcome, clustered: int
+) -> Rows:
+    sample, name = outcome.sample, experiment.name
     yield (
         "experiments",
         {
@@ -51,16 +50,16 @@ def experiment_rows(links: Links, experiment: Experiment, contest: Contest, clus
             "classes": [graph.classes[code] for code in experiment.classes],
         },
     )
-    yield from (("classification", {"experiment": name} | row) for row in contest.scores())
-    grid = _relation_grid(links, sample)
+    yield from (("classification", {"experiment": name} | row) for row in outcome.scores())
+    grid = _relation_grid(graph, features, sample)
     for column in np.argsort(-sample.sizes, kind="stable").tolist():
         about = _class(graph, name, experiment.classes[column])
         about["members"] = int(sample.sizes[column])
         yield "classes", about
         for table, rows in (
-            ("class_scores", contest.scores(column)),
-            ("verdicts", contest.verdicts(column)),
-            ("sdtype_curves", contest.curve(column)),
+            ("class_scores", outcome.scores(column)),
+            ("verdicts", outcome.verdicts(column)),
+            ("sdtype_curves", outcome.curve(column)),
             ("relations", grid[column]),
         ):
             yield from ((table, about | row) for row in rows)
@@ -71,10 +70,9 @@ def _class(graph: Graph, experiment: str | None, code: int) -> dict[str, Any]:
     return {"experiment": experiment, "class": graph.classes[code], "label": label}
 
 
-def _relation_grid(links: Links, sample: Sample) -> list[list[dict[str, Any]]]:
+def _relation_grid(graph: Graph, features: Features, sample: Sample) -> list[list[dict[str, Any]]]:
     """For each class, the share of its members that has each of the commonest relations."""
-    graph = links.graph
-    shares = links.relations[sample.members].T @ (sample.truth / sample.truth.sum(axis=0))
+    shares = features.among(sample.members).relations.T @ (sample.truth / sample.truth.sum(axis=0))
     top = np.argsort(-shares.max(axis=1), kind="stable")[:MOST_RELATIONS]
     top = top[shares[top].any(axis=1)]
     # Outgoing first; within each direction, grouped by the class that has them most.

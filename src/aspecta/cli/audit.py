@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from aspecta.cli.jobs import Scheduler, writing_to
 from aspecta.cli.mining import MINING_DEFAULTS, MiningOptions
 from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, Json, Seed
 from aspecta.cli.printing import print_json, print_table, print_words
@@ -39,6 +40,7 @@ def audit(
     probe: str = "linear",
     mining: MiningOptions = MINING_DEFAULTS,
     reading: GraphOptions = GRAPH_DEFAULTS,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
@@ -80,31 +82,32 @@ def audit(
     from aspecta.auditing import running
     from aspecta.auditing.sources import read_named
 
-    read = reading.read(graph)
-    names = [
-        name for word in classes for name in ([word] if word in read.classes else _split(word))
-    ]
-    if classes and not names:
-        raise InputError("--classes is empty. Name two or more classes, as A,B,C.")
-    chosen: dict[str, Any] = {"methods": _split(",".join(methods).lower())} if methods else {}
-    result = running.audit(
-        read,
-        read_named(vectors, ids),
-        names,
-        experiments=experiments,
-        model=_split(",".join(model)),
-        aspect_classes=aspect_class or None,
-        repeats=repeats,
-        min_size=min_size,
-        max_experiments=max_experiments,
-        max_members=max_members,
-        max_clustered=max_clustered,
-        probe=probe,
-        seed=seed,
-        **chosen,
-        **vars(mining),
-    )
-    result.save(out)
+    with writing_to(out, scheduler):
+        read = reading.read(graph)
+        names = [
+            name for word in classes for name in ([word] if word in read.classes else _split(word))
+        ]
+        if classes and not names:
+            raise InputError("--classes is empty. Name two or more classes, as A,B,C.")
+        chosen: dict[str, Any] = {"methods": _split(",".join(methods).lower())} if methods else {}
+        result = running.audit(
+            read,
+            read_named(vectors, ids),
+            names,
+            experiments=experiments,
+            model=_split(",".join(model)),
+            aspect_classes=aspect_class or None,
+            repeats=repeats,
+            min_size=min_size,
+            max_experiments=max_experiments,
+            max_members=max_members,
+            max_clustered=max_clustered,
+            probe=probe,
+            seed=seed,
+            **chosen,
+            **vars(mining),
+        )
+        result.save(out)
     if json:
         print_json({**result.to_json(), "report": str(out / "report.html")})
     else:

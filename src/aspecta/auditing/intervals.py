@@ -1,0 +1,74 @@
+"""95% intervals for the figures that are measured on a sample."""
+
+import numpy as np
+from scipy.special import ndtri, xlogy
+
+from aspecta.arrays import Floats, Ints
+
+Estimate = tuple[float, float, float]
+"""A measured value, and the two ends of its interval."""
+_TAIL, _Z = 0.025, 1.96
+_MISSED = 3  # a sample misses what it should hold this many of, one time in twenty
+_IMAGINED = 2
+
+
+def figure(name: str, estimate: Estimate) -> dict[str, float]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
+
+
+def within(value: float, margin: float, least: float = 0) -> Estimate:
+    """For a score from `least` to 1."""
+    return value, min(value, max(value - margin, least)), max(value, min(value + margin, 1))
+
+
+def mean_share(shares: Floats) -> Estimate:
+    """The normal interval, widened where nearly all are 0 or all 1 and it would be too sure."""
+    mean, low, high = within(float(shares.mean()), float(_Z * shares.std() / len(shares) ** 0.5))
+    missed = min(_MISSED / len(shares), 1)
+    return mean, min(low, 1 - missed), max(high, missed)
+
+
+def jackknife(
+    value: float, without: Floats, sampled: float, least: float, largest_of: int = 1
+) -> Estimate:
+    """An interval for the whole population's figure, which lies between `least` and 1.
+
+    Args:
+        without: The sample's figure without each of its members in turn.
+        sampled: The share of the population that is in the sample.
+        largest_of: How many figures `value` was picked from, for Bonferroni's correction.
+    """
+    if sampled == 1 or len(without) < 2:
+        return (value, value, value) if sampled == 1 else (value, least, 1)
+    weight = (len(without) - 1) * (1 - sampled)
+    centre = value - weight * float(without.mean() - value)
+    margin = float(-ndtri(_TAIL / largest_of) * np.sqrt(weight * without.var()))
+    low, high = np.clip([centre - margin, centre + margin], least, 1).tolist()
+    return value, min(low, value), max(high, value)
+
+
+def agreement_margins(table: Ints) -> Floats:
+    """Half the widths of NMI's and ARI's intervals, from a table of classes × clusters.
+
+    A jackknife over the members, with the clusters held fixed. Two imagined members, spread over
+    all cells, keep a sample without a mistake from being certain.
+    """
+    size, filled = table.sum(), table > 0
+    without = _agreements(table, -1)[:, filled]
+    without -= np.average(without, axis=1, weights=table[filled], keepdims=True)
+    imagined = np.square(_agreements(table, 1) - _agreements(table, 0)).mean(axis=(1, 2))
+    return _Z * np.sqrt(without**2 @ table[filled] * (size - 1) / size + _IMAGINED * imagined)
+
+
+def _agreements(table: Ints, step: int) -> Floats:
+    """2 × classes × clusters: NMI and ARI, had that one cell `step` more members."""
+    logs, pairs = [], []
+    for counts in (table, table.sum(1, keepdims=True), table.sum(0, keepdims=True), table.sum()):
+        before, after = counts.astype(float), np.maximum(counts + step, 0).astype(float)
+        for sums, term in ((logs, lambda n: xlogy(n, n)), (pairs, lambda n: n * (n - 1))):
+            sums.append(term(before).sum() - term(before) + term(after))
+    cells, rows, columns, whole = logs
+    nmi = 2 * (cells - rows - columns + whole) / np.maximum(2 * whole - rows - columns, 1e-6)
+    cells, rows, columns, whole = pairs
+    expected = rows * columns / whole
+    return np.stack([nmi, (cells - expected) / np.maximum((rows + columns) / 2 - expected, 1e-6)])
