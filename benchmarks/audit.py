@@ -1,11 +1,12 @@
 """The audit's targets, each beside scikit-learn in the same run.
 
-    ASPECTA_TEST_DATA=... python benchmarks/audit.py [quality] [speed] [default] [large] [--smoke]
+    ASPECTA_TEST_DATA=... python benchmarks/audit.py [PART]... [--smoke]
 
-quality  F1 on FB15k-237 against the reference figures; the linear probe against the MLP; SDType
-speed    one split of the paper's seven methods, against a plain loop on the same members
-default  `aspecta audit` on FB15k-237 with no options, as a whole process
-large    a class of a million members
+quality   F1 on FB15k-237 against the reference figures; the linear probe against the MLP; SDType
+speed     one split of the paper's seven methods, against a plain loop on the same members
+default   `aspecta audit` on FB15k-237 with no options, as a whole process
+large     a class of a million members
+coverage  how often a clustering's interval holds the mean score of other samples, clustered anew
 """
 
 import argparse
@@ -32,8 +33,10 @@ from sklearn.neural_network import MLPClassifier
 import aspecta
 from aspecta.auditing.baselines import sdtype_scores
 from aspecta.auditing.classifiers import CLASSIFIERS
+from aspecta.auditing.clustering import CLUSTERERS, cluster
 from aspecta.auditing.experiments import Sample
 from aspecta.graph import build_graph
+from aspecta.rows import Rows
 
 sys.path.append(str(Path(__file__).parents[1]))
 from reproduce.catalogue import audit_experiments
@@ -213,8 +216,25 @@ def large(smoke):
     )
 
 
+def coverage(smoke):
+    size, runs = (100, 3) if smoke else (500, 100)
+    for graph_name, experiment in EXPERIMENTS[3:]:
+        names, sampled, points_of = prepared(graph_name, experiment)
+        rows = []
+        for seed in range(runs):
+            sample = sampled(size, 40, seed=seed)
+            points = Rows.of(points_of(sample))
+            rows += cluster(points, sample.rarest(), len(names), CLUSTERERS, seed)
+        held = [
+            pl.col(name).mean().is_between(f"{name}_low", f"{name}_high").mean()
+            for name in ("nmi", "ari", "ami")
+        ]
+        print(f"\n{graph_name} {experiment}: {runs} samples of {size} of {sample.population:,}")
+        print(pl.DataFrame(rows).group_by("method", maintain_order=True).agg(held))
+
+
 # The two that report memory come first, before the others raise this process's peak.
-PARTS = {"default": default, "large": large, "quality": quality, "speed": speed}
+PARTS = {part.__name__: part for part in (default, large, quality, speed, coverage)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(

@@ -1,5 +1,7 @@
 """95% intervals for the figures that are measured on a sample."""
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 from scipy.special import ndtri, xlogy
 
@@ -62,13 +64,15 @@ def agreement_margins(table: Ints) -> Floats:
 
 def _agreements(table: Ints, step: int) -> Floats:
     """2 × classes × clusters: NMI and ARI, had that one cell `step` more members."""
-    logs, pairs = [], []
-    for counts in (table, table.sum(1, keepdims=True), table.sum(0, keepdims=True), table.sum()):
-        before, after = counts.astype(float), np.maximum(counts + step, 0).astype(float)
-        for sums, term in ((logs, lambda n: xlogy(n, n)), (pairs, lambda n: n * (n - 1))):
-            sums.append(term(before).sum() - term(before) + term(after))
-    cells, rows, columns, whole = logs
+    cells, rows, columns, whole = _sums(table, step, lambda n: xlogy(n, n))
     nmi = 2 * (cells - rows - columns + whole) / np.maximum(2 * whole - rows - columns, 1e-6)
-    cells, rows, columns, whole = pairs
+    cells, rows, columns, whole = _sums(table, step, lambda n: n * (n - 1))
     expected = rows * columns / whole
     return np.stack([nmi, (cells - expected) / np.maximum((rows + columns) / 2 - expected, 1e-6)])
+
+
+def _sums(table: Ints, step: int, term: Callable[[Floats], Floats]) -> Iterator[Floats]:
+    """`term` summed over the cells, the rows, the columns and the whole, after each cell's step."""
+    for axis in ((), 1, 0, None):
+        counts = table.sum(axis, np.float64, keepdims=True)
+        yield term(counts).sum() - term(counts) + term(np.maximum(counts + step, 0))

@@ -55,7 +55,7 @@ def measure(
     clustered = samples(settings.max_clustered, settings.min_size)
     contests = [Contest(sample, sources, settings) for sample in classified]
     pool = Pool(covered, seed)
-    features = Features.of(links, union([each.members for each in (pool, *classified)]))
+    features = Features.of(links, union([pool.members, *(each.members for each in classified)]))
 
     aspects = list(aspect_cells(graph, groups, sources, covered, settings))
     size = len(pool.members)
