@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import Bools, Ints
+from aspecta.arrays import Bools, Ints, row_blocks
+from aspecta.codes import BLOCK_ROWS, Coding, compact, find_sorted, pair_keys
 from aspecta.errors import InputError, examples
 from aspecta.graph import TRAIN, Graph
 from aspecta.ids import Ids, bare_iris
@@ -11,6 +12,7 @@ from aspecta.notes import log
 from aspecta.vectors import Vectors
 
 _ID = pl.col("id")
+_SAMPLE = 1000
 _CAUSES = {
     "leading zeros, which are lost when ids are read as numbers": _ID.str.replace(
         r"^0*(\d+)(?:\.0)?$", "${1}"
@@ -53,17 +55,28 @@ def trained_triples(graph: Graph, vectors: Vectors) -> Bools:
     """For each triple of the graph, whether the vectors were trained on it."""
     if vectors.trained_on is None:
         return graph.split == TRAIN
-    facts = vectors.trained_on.select(pl.col("head", "relation", "tail").cast(pl.String))
-    codes: dict[str, Ints] = {}
-    for own_ids, roles in ((graph.entities, ("head", "tail")), (graph.relations, ("relation",))):
-        names = pl.concat(facts[role] for role in roles).unique()
-        matched = _matched(own_ids, Ids(bare_iris(names)))[0]
-        codes |= {role: matched[Ids(names).positions(facts[role])] for role in roles}
-    trained = pl.DataFrame(codes).select(facts.columns)
-    own = pl.DataFrame(graph.triples, schema=trained.schema, orient="row").with_row_index()
+    facts = compact(vectors.trained_on.select("head", "relation", "tail").drop_nulls())
+    entities = _in_graph(Coding.of(facts["head"], facts["tail"]), graph.entities)
+    relations = _in_graph(Coding.of(facts["relation"]), graph.relations)
+    own = np.empty(len(graph.triples), np.uint64)
+    for part in row_blocks(len(own), BLOCK_ROWS):
+        own[part] = pair_keys(graph.triples[part, 0], graph.triples[part, 2])
     mask = np.zeros(len(own), dtype=bool)
-    mask[own.join(trained, on=trained.columns, how="semi")["index"].to_numpy()] = True
+    for block in facts.iter_slices(BLOCK_ROWS):
+        head, tail = entities(block["head"]), entities(block["tail"])
+        relation = relations(block["relation"])
+        coded = pl.DataFrame({"relation": relation, "key": pair_keys(head, tail)})
+        for (code,), rows in coded.filter((head | relation | tail) >= 0).group_by("relation"):
+            span = graph.span(code)
+            found = find_sorted(own[span], np.sort(rows["key"].to_numpy()))
+            mask[span][found[found >= 0]] = True
     return mask
+
+
+def _in_graph(coding: Coding, ids: Ids) -> Coding:
+    """The coding that leads to positions among a graph's `ids` instead, or to -1."""
+    positions = np.append(_matched(ids, coding.ids)[0], -1)  # so that it is never empty
+    return Coding(ids, positions[coding.code_of])
 
 
 def _matched(known: Ids, wanted: Ids) -> tuple[Ints, Ints]:
@@ -81,17 +94,24 @@ def _matched(known: Ids, wanted: Ids) -> tuple[Ints, Ints]:
 
     def keyed(ids: Ids, among: Ints) -> pl.DataFrame:
         key = ids.take(among).series.str.replace_all('"', "", literal=True).str.strip_chars()
-        return pl.DataFrame({"id": bare_iris(key), "at": among}).filter(_ID.is_unique())
+        return pl.DataFrame({"id": bare_iris(key), "at": among})
 
-    pairs = keyed(wanted, lost).join(keyed(known, np.flatnonzero(is_free)), on="id").sort("at")
+    ours = keyed(wanted, lost).filter(_ID.is_unique())
+    theirs = keyed(known, np.flatnonzero(is_free)).filter(_ID.is_in(ours["id"].implode()))
+    pairs = ours.join(theirs.filter(_ID.is_unique()), on="id").sort("at")
     positions[pairs["at"].to_numpy()] = pairs["at_right"].to_numpy()
     return positions, pairs["at"].to_numpy()
 
 
 def _likely_cause(missing: Ids, known: Ids) -> str:
     """A sentence on how the missing ids differ from the vectors' own, if one way explains most."""
-    for cause, plain in _CAUSES.items():
-        ours, theirs = (ids.series.to_frame().select(plain).to_series() for ids in (missing, known))
-        if ours.is_in(theirs.implode()).sum() * 2 > len(missing):
+    sample = missing.series.gather_every(len(missing) // _SAMPLE + 1).to_frame()
+    forms = {cause: sample.select(plain).to_series() for cause, plain in _CAUSES.items()}
+    # Every plain form is a piece of its id, so one quick pass finds the ids worth rewriting.
+    pieces = pl.concat(forms.values()).drop_nulls().str.to_lowercase().unique().to_list()
+    near = known.series.filter(known.series.str.to_lowercase().str.contains_any(pieces)).to_frame()
+    for cause, ours in forms.items():
+        theirs = near.select(_CAUSES[cause]).filter(_ID.is_in(ours.implode())).to_series()
+        if ours.is_in(theirs.implode()).sum() * 2 > len(ours):
             return f" The ids seem to differ only in {cause}; spell them alike in both files."
     return ""

@@ -9,7 +9,8 @@ import polars as pl
 
 from aspecta import names
 from aspecta.arrays import Ints
-from aspecta.ids import Ids
+from aspecta.codes import Coding, closed_types, compact, sorted_triples
+from aspecta.ids import Ids, check_count
 
 SPLITS = ("train", "valid", "test")
 TRAIN, VALID, TEST = range(3)
@@ -117,7 +118,8 @@ class Graph:
 
     @cached_property
     def _relation_starts(self) -> Ints:
-        return np.searchsorted(self.triples[:, 1], np.arange(len(self.relations) + 1))
+        codes = np.arange(len(self.relations) + 1, dtype=self.triples.dtype)  # spares a cast
+        return np.searchsorted(self.triples[:, 1], codes)
 
     def _labelled(self, ids: Ids, fallback: pl.Series) -> pl.Series:
         joined = ids.series.to_frame().join(self.labels, on="id", how="left", maintain_order="left")
@@ -140,31 +142,30 @@ def build_graph(
     `entity`, `class`; `child`, `parent`; `id`, `label`; and LITERAL_SCHEMA. A triple in several
     splits counts in the earliest, and an id with several labels keeps the first.
     """
-    types = _or_empty(types, "entity", "class")
-    subclass = _or_empty(subclass, "child", "parent")
+    check_count(len(triples), "triples", name)
+    triples = compact(triples)
+    types = compact(_or_empty(types, "entity", "class"))
+    subclass = compact(_or_empty(subclass, "child", "parent"))
     literals = LITERAL_SCHEMA.to_frame() if literals is None else literals
-    entities, (head, tail, typed, valued) = _encoded(
-        triples["head"], triples["tail"], types["entity"], literals["entity"]
-    )
-    relations, (relation,) = _encoded(triples["relation"])
-    classes, (kind, child, parent) = _encoded(types["class"], subclass["child"], subclass["parent"])
+    valued = compact(literals.select("entity"))["entity"]
+    entities = Coding.of(triples["head"], triples["tail"], types["entity"], valued)
+    relations = Coding.of(triples["relation"])
+    classes = Coding.of(types["class"], *subclass)
 
-    split = triples["split"].to_numpy() if "split" in triples else np.full(len(head), TRAIN)
-    coded, split = _sorted_once(head, relation, tail, split)
-    hierarchy = pl.DataFrame({"child": child, "parent": parent}).unique().sort("child", "parent")
-    hierarchy = hierarchy.filter(pl.col("child") != pl.col("parent"))
-    closed = _close(pl.DataFrame({"entity": typed, "class": kind}), hierarchy)
+    coded, split = sorted_triples(triples, entities, relations)
+    hierarchy = pl.DataFrame({column.name: classes(column) for column in subclass})
+    hierarchy = hierarchy.filter(pl.col("child") != pl.col("parent")).unique().sort(pl.all())
     return Graph(
         name=name,
-        entities=entities,
-        relations=relations,
-        classes=classes,
+        entities=entities.ids,
+        relations=relations.ids,
+        classes=classes.ids,
         triples=coded,
         split=split,
-        types=closed.sort("class", "entity").to_numpy(),
+        types=closed_types(entities(types["entity"]), classes(types["class"]), hierarchy),
         subclass=hierarchy.to_numpy(),
         labels=_or_empty(labels, "id", "label").unique("id", keep="first", maintain_order=True),
-        literals=literals.with_columns(pl.col("relation").cast(pl.String), entity=valued)
+        literals=literals.with_columns(pl.col("relation").cast(pl.String), entity=entities(valued))
         .unique()
         .sort("relation", "entity", "text", "kind"),
         type_relations=type_relations,
@@ -175,52 +176,3 @@ def _or_empty(table: pl.DataFrame | None, *columns: str) -> pl.DataFrame:
     if table is None:
         return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
     return table.select(columns)
-
-
-def _encoded(*columns: pl.Series) -> tuple[Ids, list[Ints]]:
-    """The sorted ids in these columns, and each column as codes. Each cell is hashed only once."""
-    kind = columns[0].dtype
-    if not isinstance(kind, pl.Categorical):
-        kind = pl.Categorical(pl.Categories.random())
-    numbered = [column if column.dtype == kind else column.cast(kind) for column in columns]
-    distinct = pl.concat(column.unique() for column in numbered).unique()
-    ids, numbers = distinct.cast(pl.String), distinct.to_physical().to_numpy()
-    order = ids.arg_sort().to_numpy()
-    code_of = np.zeros(numbers.max(initial=0) + 1, np.int32)
-    code_of[numbers[order]] = np.arange(len(ids))
-    return Ids(ids.gather(order)), [code_of[column.to_physical().to_numpy()] for column in numbered]
-
-
-def _sorted_once(head: Ints, relation: Ints, tail: Ints, split: Ints) -> tuple[Ints, Ints]:
-    """The distinct triples in order, each with its earliest split.
-
-    Within a relation, head, tail and split fit one 64-bit number, which sorts several times as
-    fast as rows do.
-    """
-    sizes = np.bincount(relation)
-    keys = head.astype(np.uint64) << 33
-    keys |= tail.astype(np.uint64) << 2
-    keys |= split.astype(np.uint8)
-    keys = keys[relation.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")]
-    starts = np.cumsum(sizes) - sizes
-    for start, size in zip(starts, sizes, strict=True):
-        keys[start : start + size].sort()
-    is_new = np.ones(len(keys), dtype=bool)
-    is_new[1:] = (keys[1:] ^ keys[:-1]) > 3
-    is_new[starts] = True
-    keys = keys[is_new]
-    triples = np.empty((len(keys), 3), np.int32, order="F")
-    triples[:, 0], triples[:, 2] = keys >> 33, (keys >> 2) & (2**31 - 1)
-    triples[:, 1] = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)[is_new]
-    return triples, (keys & 3).astype(np.int8)
-
-
-def _close(types: pl.DataFrame, hierarchy: pl.DataFrame) -> pl.DataFrame:
-    """Give each entity its classes' ancestors. Only new rows climb, so cycles end."""
-    closed = new = types.unique()
-    while len(new):
-        parents = new.join(hierarchy, left_on="class", right_on="child")
-        climbed = parents.select("entity", pl.col("parent").alias("class")).unique()
-        new = climbed.join(closed, on=["entity", "class"], how="anti")
-        closed = pl.concat([closed, new])
-    return closed

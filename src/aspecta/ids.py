@@ -11,6 +11,7 @@ from aspecta.errors import InputError
 
 MOST_ROWS = 2_000_000_000
 """Of entities, vectors or triples. Codes are int32, and Polars counts rows in 32 bits."""
+_FEW = 8
 
 
 class Ids(Sequence[str]):
@@ -25,8 +26,13 @@ class Ids(Sequence[str]):
 
     def positions(self, wanted: Iterable[object]) -> Ints:
         """Where each wanted id stands in this sequence; -1 where it is absent."""
+        sought = Ids(wanted).series
+        if sought.equals(self.series) and sought.null_count() == 0:
+            return np.arange(len(self))
         own = self.series.to_frame().with_row_index("position")
-        found = Ids(wanted).series.to_frame().join(own, on="id", how="left", maintain_order="left")
+        if len(sought) * _FEW < len(own):  # a join would build its hash table of the many
+            own = own.filter(self.series.is_in(sought.implode()))
+        found = sought.to_frame().join(own, on="id", how="left", maintain_order="left")
         return found["position"].cast(pl.Int64).fill_null(-1).to_numpy()
 
     def take(self, positions: Ints) -> "Ids":

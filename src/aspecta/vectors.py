@@ -1,16 +1,17 @@
 """A matrix with an id for each row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from aspecta import mapped
 from aspecta.arrays import Floats, Ints
 from aspecta.errors import InputError, examples
-from aspecta.ids import Ids, bare_iris
+from aspecta.ids import Ids, bare_iris, check_count
 from aspecta.rows import Reader, Rows, file_reader
 
 
@@ -26,6 +27,7 @@ class Vectors:
         labels: A name for people, one a row.
         trained_on: The triples that the vectors were trained on, as text columns `head`,
             `relation` and `tail`. None means unknown: a graph's `train` split is then assumed.
+            A function that gives them is called when they are first needed.
         reader: How a worker reads rows for itself. A mapped matrix needs none.
     """
 
@@ -37,15 +39,15 @@ class Vectors:
         name: str = "vectors",
         columns: Sequence[str] | None = None,
         labels: Iterable[object] | None = None,
-        trained_on: pl.DataFrame | None = None,
+        trained_on: pl.DataFrame | Callable[[], pl.DataFrame] | None = None,
         reader: Reader | None = None,
     ) -> None:
-        self.ids = Ids(bare_iris(Ids(ids).series))
         self.matrix = _real_matrix(matrix, name)
+        self.ids = Ids(bare_iris(Ids(ids).series))
         self.name = name
         self.columns = None if columns is None else list(columns)
         self.labels = None if labels is None else Ids(labels).series.alias("label")
-        self.trained_on = trained_on
+        self._trained_on = trained_on
         self.reader = reader or file_reader(self.matrix)
         self._check_names()
         self._check_finite()
@@ -55,6 +57,11 @@ class Vectors:
         """The number of real numbers in a row."""
         return self.matrix.shape[1]
 
+    @cached_property
+    def trained_on(self) -> pl.DataFrame | None:
+        """The triples of training, if known. Read from a file, their columns are categorical."""
+        return self._trained_on() if callable(self._trained_on) else self._trained_on
+
     def rows(self, positions: Ints) -> Floats:
         """These rows as a float32 array."""
         return mapped.gather(self.matrix, positions, np.float32)
@@ -63,7 +70,7 @@ class Vectors:
         """These rows, to be read later and in blocks, here or by a worker."""
         return Rows(self.rows, positions, self.dim, reader=self.reader)
 
-    def to_polars(self) -> pl.DataFrame:
+    def to_polars(self, rows: slice = slice(None)) -> pl.DataFrame:
         """A frame with `id`, `label` if there are labels, and a column for each dimension."""
         names = self.columns or [f"dim_{i}" for i in range(self.dim)]
         front = [self.ids.series] if self.labels is None else [self.ids.series, self.labels]
@@ -73,7 +80,9 @@ class Vectors:
                 f"{self.name}: two columns would be called "
                 f"{header.filter(header.is_duplicated())[0]!r}. Give each axis a name of its own."
             )
-        return pl.DataFrame([*front, *map(pl.Series, names, self.matrix.T)])
+        return pl.DataFrame(
+            [*(text[rows] for text in front), *map(pl.Series, names, self.matrix[rows].T)]
+        )
 
     def to_pandas(self) -> Any:
         """The same as a pandas frame, with the ids as its index."""
@@ -113,7 +122,9 @@ class Vectors:
         empty = (ids.fill_null("") == "").arg_true()
         if len(empty):
             raise InputError(f"{self.name}: row {empty[0] + 1} has no id. Give every row one.")
-        if ids.n_unique() < rows:
+        # Sorted hashes take a fraction of the memory that a hash table of the ids would.
+        hashes = np.sort(ids.hash().to_numpy())
+        if (hashes[1:] == hashes[:-1]).any() and ids.n_unique() < rows:
             again = (~ids.is_first_distinct()).arg_true()[0]
             raise InputError(
                 f"{self.name}: duplicate id {ids[again]!r}, in rows "
@@ -124,12 +135,21 @@ class Vectors:
         for part in mapped.blocks(self.matrix):
             with np.errstate(over="ignore"):
                 block = np.asarray(self.matrix[part], np.float32)
-            bad = part.start + np.flatnonzero(~np.isfinite(block).all(axis=1))
-            if len(bad):
+            if not np.isfinite(block).all():
+                bad = part.start + np.flatnonzero(~np.isfinite(block).all(axis=1))
                 raise InputError(
                     f"{self.name}: row {bad[0] + 1} holds NaN or infinity (ids: "
                     f"{examples(self.ids.take(bad))}). Remove such rows, or train again."
                 )
+
+
+def side_by_side(tables: Sequence[NDArray[Any]], dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """`numpy.hstack` for tables of any size."""
+    shape = (len(tables[0]), sum(table.shape[1] for table in tables))
+    joined = mapped.new_matrix(shape, dtype or np.result_type(*tables))
+    for part in mapped.blocks(joined, *tables):
+        np.concatenate([table[part] for table in tables], 1, joined[part], casting="unsafe")
+    return joined
 
 
 def _real_matrix(values: ArrayLike, name: str) -> Floats:
@@ -142,7 +162,8 @@ def _real_matrix(values: ArrayLike, name: str) -> Floats:
             f"{name}: expected a matrix of numbers with one row an entity, "
             f"but found shape {matrix.shape} and type {matrix.dtype}."
         )
+    check_count(len(matrix), "rows", name)
     if matrix.dtype.kind == "c":
-        return np.hstack([matrix.real, matrix.imag])
+        return side_by_side([matrix.real, matrix.imag])
     is_usual = matrix.dtype in (np.float16, np.float32, np.float64)
-    return matrix if is_usual else matrix.astype(np.float32)
+    return matrix if is_usual else side_by_side([matrix], np.float32)

@@ -16,6 +16,7 @@ import polars as pl
 
 from aspecta.errors import InputError
 from aspecta.folders import StrPath
+from aspecta.ids import check_count
 from aspecta.mapped import map_file
 
 Buffer = bytes | mmap.mmap
@@ -101,6 +102,16 @@ def first_bytes(path: Path, count: int = 1 << 16) -> bytes:
         return stream.read(count)
 
 
+def holds_byte(path: Path, byte: bytes) -> bool:
+    return any(byte in chunk for chunk in _chunks(path))
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    with opened(path) as stream:
+        while chunk := stream.read(_BLOCK):
+            yield chunk
+
+
 def whole(path: Path) -> Buffer:
     """All of a file's bytes: mapped, unless it is compressed."""
     with opened(path) as stream:
@@ -137,16 +148,16 @@ def line_blocks(path: Path) -> Iterator[pl.DataFrame]:
                 )
             # The blank first line keeps Polars from taking text for the mark of a compressed file.
             lines = pl.read_lines(b"\n" + data, name="text")[1:]
+            check_count(line - 1 + len(lines), "lines or more", path)
             yield lines.with_row_index("line", line)
             line += len(lines)
+    if line == 1:
+        raise InputError(f"{path} is empty. Check that it was saved in full.")
 
 
 def read_lines(path: Path) -> pl.DataFrame:
     """All the lines, as in `line_blocks`."""
-    blocks = list(line_blocks(path))
-    if not blocks:
-        raise InputError(f"{path} is empty. Check that it was saved in full.")
-    return pl.concat(blocks)
+    return pl.concat(line_blocks(path))
 
 
 def _encoded(path: Path, line: int, block: str) -> bytes:

@@ -99,7 +99,7 @@ def is_title(sheet: Sheet, row: int) -> bool:
     data = [other for other in below if other and not re.match(COMMENT, other[0])]
     if data and len(cells) != usual_width(data):
         return True
-    is_prose = sheet.separator == " " or f"{sheet.separator} " in sheet.rows["text"][row]
+    is_prose = sheet.separator == " " or f"{sheet.separator} " in sheet.first_rows["text"][row]
     return is_prose and not any(other[1:2] == cells[1:2] for other in data)
 
 
@@ -152,9 +152,10 @@ def _occurs(sheet: Sheet, text: str, row: int) -> bool:
     """Whether a row other than this one has a cell with this text."""
     mark = pl.escape_regex(sheet.separator)
     pattern = f'(?:^|{mark})[ "]*{pl.escape_regex(text[:500])}[ "]*(?:{mark}|$)'
-    lines = sheet.rows["text"]
-    others = lines[row + 1 :].filter(lines[row + 1 :] != lines[row])
-    return bool(pl.concat([lines[:row], others]).str.contains(pattern).any())
+    line, own = sheet.first_rows.row(row)
+    is_other = (pl.col("line") < line) | (pl.col("text") != own)
+    has_it = (is_other & pl.col("text").str.contains(pattern)).any()
+    return any(rows.select(has_it).item() for rows in sheet.rows())
 
 
 def _recurs(sheet: Sheet, row: int) -> bool:
@@ -210,7 +211,7 @@ def _check_not_short(sheet: Sheet, start: int, roles: Roles) -> None:
     for row, cells in enumerate(sheet.top[:start]):
         text = "".join(cells)
         parts = re.split(r"[\s,;]+", text)[:8]
-        if text.startswith("#") or text == str(len(sheet.rows) - start):
+        if text.startswith("#") or text == str(sheet.count - start):
             continue
         if (
             row >= TITLE_ROWS

@@ -8,6 +8,7 @@ import polars as pl
 import polars.selectors as cs
 
 from aspecta.errors import InputError
+from aspecta.formats.cells import select_columns
 from aspecta.formats.containers.arrays import read_npy
 from aspecta.formats.files import first_bytes, plain_name, read_json, read_lines, suffix, whole
 from aspecta.formats.headers import TITLE_ROWS, Plan
@@ -15,7 +16,6 @@ from aspecta.formats.parquet import read_parquet
 from aspecta.formats.partitions import is_parquet
 from aspecta.formats.roles import find_named, words
 from aspecta.formats.sheet import read_sheet
-from aspecta.formats.tables import select_columns
 
 _NUMBER_FIRST = r"_ids\.del$|^(?:entities|relations)\.(?:tsv|dict)$|_to_id\.tsv$"
 _MEAN_NAME = 1000

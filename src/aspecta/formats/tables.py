@@ -5,12 +5,13 @@ from typing import Any
 
 import polars as pl
 
+from aspecta.codes import compact
 from aspecta.errors import InputError, examples
 from aspecta.folders import StrPath
+from aspecta.formats.cells import nulled, select_columns, selected_blocks
 from aspecta.formats.files import existing
 from aspecta.formats.frames import as_frame
 from aspecta.formats.headers import (
-    COMMENT,
     TITLE_ROWS,
     Layout,
     Plan,
@@ -21,7 +22,7 @@ from aspecta.formats.headers import (
 from aspecta.formats.parquet import Table, open_parquet, read_parquet
 from aspecta.formats.partitions import is_parquet
 from aspecta.formats.roles import SIDE_TABLES, TRIPLES, Roles, match_roles
-from aspecta.formats.sheet import Sheet, read_sheet
+from aspecta.formats.sheet import read_sheet
 from aspecta.graph import TEST, TRAIN, VALID
 from aspecta.ids import bare_iris
 from aspecta.notes import log
@@ -32,11 +33,10 @@ SPLIT_NAMES = {
     **dict.fromkeys(["test", "testing"], TEST),
 }
 _FOLDER_FILES = {*SPLIT_NAMES, *SIDE_TABLES}
-_CELLS = pl.col("cells")
 
 
 def read_table(source: Any, roles: Roles, layout: Layout | None = None) -> pl.DataFrame:
-    """One text column for each role; for triples also `split`, if the table has that column."""
+    """One `compact` column for each role; for triples also `split`, if the table has one."""
     layout = layout or Layout()
     if (frame := as_frame(source)) is not None:
         name, (columns, named) = "The frame", _meant(frame.columns, "The frame", roles, layout)
@@ -77,12 +77,8 @@ def read_columns(path: StrPath, columns: list[str]) -> pl.DataFrame:
         check_titles(sheet, row, len(header))
         table = select_columns(sheet, Plan(row + 1, positions, len(header), header), columns)[0]
     else:
-        table = pl.DataFrame(
-            [
-                _as_text(frame[:, [i]], str(file), [c])[c]
-                for i, c in zip(positions, columns, strict=True)
-            ]
-        )
+        picked = frame.select(pl.nth(i).alias(c) for i, c in zip(positions, columns, strict=True))
+        table = _as_text(picked, str(file), columns)
     return pl.DataFrame([bare_iris(table[column]) for column in columns])
 
 
@@ -114,67 +110,21 @@ def _from_text(path: Path, roles: Roles, layout: Layout) -> tuple[pl.DataFrame, 
     )
     plan = plan_table(sheet, roles, layout)
     positions, names = _with_split(plan.header, plan.positions, roles)
-    table, lines = select_columns(
-        sheet, Plan(plan.start, positions, plan.width, plan.header), names
-    )
+    plan = Plan(plan.start, positions, plan.width, plan.header)
+    tables, titles = [], plan.start - bool(plan.header)
+    for block, lines, dropped in selected_blocks(sheet, plan, names):
+        tables.append(
+            _checked(block.with_columns(lines), f"{path}, line", roles, quoted=sheet.quoted)
+        )
+        titles += dropped
+    table = pl.concat(tables)
     said = f"header {examples(plan.header, 5)}" if plan.header else "no header"
-    if titles := len(sheet.rows) - len(table) - bool(plan.header):
+    if titles:
         said += f", {titles:,} title or comment line{'s' * (titles > 1)} left out"
     # Plain files in a folder are summed up by the one line that says what graph was read.
     is_plain = not plan.header and not titles and path.name.split(".")[0] in _FOLDER_FILES
     (log.debug if is_plain else log.info)(f"{path}: {len(table):,} rows, {said}.")
-    table = table.with_columns(lines)
-    return _checked(table, f"{path}, line", roles, quoted=sheet.quoted), plan.header is not None
-
-
-def select_columns(sheet: Sheet, plan: Plan, names: list[str]) -> tuple[pl.DataFrame, pl.Series]:
-    """The planned columns and each row's line, once every row is seen to fit the plan."""
-    count = _CELLS.list.len()
-    spacing = [] if plan.header or plan.width > max(plan.positions) + 1 else range(plan.width)
-    empty = [i for i in spacing if i not in plan.positions and not any(_column(sheet, plan, i))]
-    tables, lines = [], []
-    for block in sheet.blocks(plan.start):
-        odd = block if empty else block.filter(count != plan.width)
-        is_comment = _CELLS.list.first().str.contains(COMMENT) & (count < plan.width)
-        extra = pl.concat_str(
-            _CELLS.list.slice(plan.width).list.join(""),
-            *(_CELLS.list.get(i, null_on_oob=True).fill_null("") for i in empty),
-        )
-        bad = odd.filter((count < plan.width) | (extra != ""), ~is_comment)
-        if len(bad):
-            line, cells = bad.row(0)
-            raise InputError(
-                f"{sheet.path}, line {line}: expected {plan.width} columns, but found "
-                f"{len(cells)}: {examples((cell[:60] for cell in cells), 5)}. "
-                + (
-                    "Complete or delete the row."
-                    if len(cells) < plan.width
-                    else f"Put a name that holds {sheet.separator!r} in double quotes."
-                )
-            )
-        if len(odd):
-            block = block.filter(~is_comment)
-        if plan.header:  # files that were joined end to end repeat it
-            same = (_CELLS.list.get(i, null_on_oob=True) == cell for i, cell in _filled(plan))
-            block = block.filter(~pl.all_horizontal(same))
-        lines.append(block["line"])
-        tables.append(_nulled([block["cells"].list.get(i) for i in plan.positions], names))
-    if not tables:
-        return pl.DataFrame(schema=dict.fromkeys(names, pl.String)), sheet.rows["line"].clear()
-    return pl.concat(tables), pl.concat(lines)
-
-
-def _filled(plan: Plan) -> list[tuple[int, str]]:
-    return [(i, cell) for i, cell in enumerate(plan.header or ()) if i in plan.positions]
-
-
-def _column(sheet: Sheet, plan: Plan, position: int) -> list[str]:
-    return [cells[position] for cells in sheet.top[plan.start :] if position < len(cells)]
-
-
-def _nulled(columns: list[pl.Series], names: list[str]) -> pl.DataFrame:
-    table = pl.DataFrame(dict(zip(names, columns, strict=True)))
-    return table.select(pl.when(pl.nth(i) != "").then(pl.nth(i)) for i in range(len(names)))
+    return table, plan.header is not None
 
 
 def _meant(header: list[str], name: str, roles: Roles, layout: Layout) -> tuple[list[str], bool]:
@@ -213,7 +163,7 @@ def _as_text(frame: pl.DataFrame, name: str, names: list[str]) -> pl.DataFrame:
             whole = column.cast(pl.Int64, strict=False).cast(pl.String)
             column = whole.zip_with(column % 1 == 0, column.fill_nan(None).cast(pl.String))
         columns.append(column.cast(pl.String).str.strip_chars())
-    return _nulled(columns, names)
+    return nulled(columns, names)
 
 
 def _checked(table: pl.DataFrame, place: str, roles: Roles, *, quoted: bool) -> pl.DataFrame:
@@ -235,7 +185,7 @@ def _checked(table: pl.DataFrame, place: str, roles: Roles, *, quoted: bool) -> 
         split = table["split"].str.to_lowercase().replace_strict(SPLIT_NAMES, default=None)
         refuse(split.is_null(), "the split is not train, valid or test. Correct it.")
         table = table.with_columns(split.cast(pl.Int8))
-    return table.drop("line")
+    return compact(table.drop("line"))
 
 
 def _check_order(triples: pl.DataFrame, name: str) -> None:

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from aspecta.errors import InputError
@@ -119,7 +120,7 @@ def _check_entity_first(table: pl.DataFrame, parts: Parts, where: object) -> Non
     """Refuse a table of types or labels whose entities are in its second column."""
     heads = parts.triples["head"]
     sample = heads.gather_every(len(heads) // 10_000 + 1).cast(pl.String).unique()
-    first, second = (sample.is_in(column.implode()).sum() for column in table)
+    first, second = (column.filter(column.is_in(sample.implode())).n_unique() for column in table)
     if not first and second * 2 > min(len(sample), len(table)):
         raise InputError(
             f"{where}: the graph's entities are in the second column, not the first. "
@@ -130,7 +131,9 @@ def _check_entity_first(table: pl.DataFrame, parts: Parts, where: object) -> Non
 def _summary(graph: Graph, rows: int) -> str:
     triples = f"{len(graph.triples):,} triples"
     if graph.has_split:
-        sizes = (f"{(graph.split == i).sum():,} {split}" for i, split in enumerate(SPLITS))
+        sizes = (
+            f"{np.count_nonzero(graph.split == i):,} {split}" for i, split in enumerate(SPLITS)
+        )
         triples += f" ({', '.join(sizes)})"
     if rows != len(graph.triples):
         triples += f" from {rows:,} rows"

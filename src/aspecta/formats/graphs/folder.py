@@ -19,6 +19,7 @@ from aspecta.formats.partitions import is_parquet, named_alike, part_entries
 from aspecta.formats.roles import SIDE_TABLES
 from aspecta.formats.tables import SPLIT_NAMES
 from aspecta.graph import SPLITS, TRAIN
+from aspecta.ids import check_count
 
 _SUFFIXES = {"", ".tsv", ".csv", ".txt", ".parquet", *SYNTAXES}
 _BOOKKEEPING = re.compile(r"\.|_[^.]*$")  # such as _SUCCESS and _metadata
@@ -38,7 +39,8 @@ def read(folder: Path, layout: Layout) -> Parts:
     ]
     if not files or files[0][0] != TRAIN:
         files.insert(0, (TRAIN, find(folder, ["triples", "graph"]) or _the_rest(folder)))
-    tables = [(s, open_parquet(path) if claims(path) else path) for s, path in files]
+    tables = [(s, _opened(path)) for s, path in files]
+    check_count(sum(len(t) for _, t in tables if isinstance(t, Table)), "triples", folder)
     return joined([(split, read_parts(table, layout)) for split, table in tables])
 
 
@@ -53,6 +55,11 @@ def find(folder: Path, stems: Collection[str]) -> Path | None:
     return found[0] if found else None  # of a file and its packed copy, the plain one
 
 
+def _opened(table: Path | Table) -> Path | Table:
+    """Parquet is opened early, since its footers tell whether the whole is too large."""
+    return open_parquet(table) if isinstance(table, Path) and is_parquet(table) else table
+
+
 def _has_content(path: Path) -> bool:
     return path.is_dir() or path.stat().st_size > 0
 
@@ -60,6 +67,7 @@ def _has_content(path: Path) -> bool:
 def _the_rest(folder: Path) -> Path | Table:
     """The one table that has no name of its own meaning: a file, or parts that are named alike."""
     found = [p for p in _tables(folder) if _stem(p) not in _NAMED]
+    found = [p for p in found if p.is_file()] or found
     parts = [p for p in part_entries(folder) if _stem(p) not in _NAMED]
     if named_alike(parts) and set(found) <= set(parts):
         return open_parquet(folder, only=set(parts))

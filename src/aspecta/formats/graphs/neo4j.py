@@ -8,12 +8,13 @@ from typing import Any
 import polars as pl
 
 from aspecta.errors import InputError
+from aspecta.formats.cells import select_columns
 from aspecta.formats.files import first_bytes
 from aspecta.formats.graphs.parts import Parts, no_triples
 from aspecta.formats.graphs.properties import property_graph, text_table
 from aspecta.formats.headers import Layout, Plan
 from aspecta.formats.sheet import read_sheet
-from aspecta.formats.tables import read_columns, select_columns
+from aspecta.formats.tables import read_columns
 
 
 def claims(source: Any) -> bool:

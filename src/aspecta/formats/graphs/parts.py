@@ -7,8 +7,9 @@ from typing import Any
 import polars as pl
 
 from aspecta import names
+from aspecta.codes import compact
 from aspecta.formats.graphs.literals import parse_literals
-from aspecta.graph import LITERAL_SCHEMA, TRAIN, Graph, build_graph
+from aspecta.graph import LITERAL_SCHEMA, Graph, build_graph
 from aspecta.ids import bare_iris
 
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -67,18 +68,18 @@ def parts_of(graph: Graph) -> Parts:
 def joined(splits: Sequence[tuple[int, Parts]]) -> Parts:
     """One graph from the files of its splits."""
     tables = [
-        parts.triples if "split" in parts.triples else parts.triples.with_columns(split=pl.lit(s))
+        parts.triples
+        if "split" in parts.triples
+        else parts.triples.with_columns(split=pl.lit(s, pl.Int8))
         for s, parts in splits
     ]
-    if len(tables) > 1:
-        tables = [t.with_columns(pl.exclude("split").cast(pl.String)) for t in tables]
     others: dict[str, Any] = {
         kind: [table for _, parts in splits for table in getattr(parts, kind)]
         for kind in STANDARD_RELATIONS
     }
     return replace(
         splits[0][1],
-        triples=pl.concat(table.cast({"split": pl.Int8}) for table in tables),
+        triples=pl.concat(compact(table).cast({"split": pl.Int8}) for table in tables),
         **others,
     )
 
@@ -88,12 +89,12 @@ def assemble(parts: Parts, name: str, named: dict[str, list[str]]) -> Graph:
 
     `named` holds the user's relations for each key of STANDARD_RELATIONS.
     """
-    triples = _bare(parts.triples, "head", "relation", "tail")
+    triples = compact(parts.triples)
     literals = pl.concat(
         [LITERAL_SCHEMA.to_frame().with_columns(language=pl.lit("")), *parts.literals],
         how="diagonal_relaxed",
     )
-    literals = _bare(literals, "entity", "relation")
+    literals = literals.with_columns(map(bare_iris, literals.select("entity", "relation")))
     present = pl.concat(t["relation"].unique().cast(pl.String) for t in (triples, literals))
     meant = _meant_relations(present.unique().sort(), named, parts)
     moved = [relation for relations in meant.values() for relation in relations]
@@ -122,15 +123,18 @@ def assemble(parts: Parts, name: str, named: dict[str, list[str]]) -> Graph:
         rows = stated.filter(_RELATION.is_in(meant[kind]), pl.col("tail") != "")
         rows = rows.sort("foreign", rank, "tail") if kind == "labels" else rows
         rows = rows.select(pl.col("head").alias(first), pl.col("tail").alias(second))
-        given = [t.select(pl.col(first, second).cast(pl.String)) for t in getattr(parts, kind)]
-        return _bare(pl.concat([*given, rows]), *([first] if kind == "labels" else rows.columns))
+        tables = [t.select(first, second) for t in (*getattr(parts, kind), rows)]
+        if kind == "labels":
+            labels = pl.concat(t.cast(pl.String) for t in tables)
+            return labels.with_columns(bare_iris(labels["id"]))
+        return pl.concat(map(compact, tables))
 
     values = stated.filter(_RELATION.is_in(meant["literals"]))
     values = parse_literals(values.select(entity="head", relation="relation", text="tail"))
     literals = literals.filter(~_RELATION.is_in(moved)).select(LITERAL_SCHEMA.names())
     triples = triples.filter(~_RELATION.is_in(moved)) if moved else triples
     return build_graph(
-        triples if "split" in triples else triples.with_columns(split=pl.lit(TRAIN, pl.Int8)),
+        triples,
         name=name,
         types=table("types", "entity", "class"),
         subclass=table("subclass", "child", "parent"),
@@ -157,7 +161,3 @@ def _meant_relations(
     for kind, standard in STANDARD_RELATIONS.items():
         meant[kind] += [r for r in standard if r in present and r not in taken]
     return meant
-
-
-def _bare(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
-    return table.with_columns(bare_iris(table[column]) for column in columns)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from aspecta.codes import compact
 from aspecta.formats.graphs.literals import parse_literals
 from aspecta.formats.graphs.parts import Parts, no_triples
 
@@ -13,13 +14,12 @@ STATEMENT_SCHEMA = dict.fromkeys(["head", "relation", "tail", "datatype", "langu
 
 def collect(form: str, blocks: Iterable[pl.DataFrame]) -> Parts:
     # IRIs are long and repeat, so each is held once from the start.
-    iri = pl.Categorical(pl.Categories.random())
-    links, literals = [no_triples().cast(iri)], []
+    links, literals = [compact(no_triples())], []
     is_link = pl.col("datatype").is_null()
     for block in blocks:
-        links.append(block.filter(is_link).select("head", "relation", "tail").cast(iri))
+        links.append(compact(block.filter(is_link).select("head", "relation", "tail")))
         values = block.filter(~is_link).rename({"head": "entity", "tail": "text"})
         if len(values):
-            values = parse_literals(values).cast({"entity": iri, "relation": iri, "language": iri})
+            values = compact(parse_literals(values)).cast({"language": pl.Categorical})
             literals.append(values.with_columns(pl.col("text") + ""))  # a copy frees the block
     return Parts(form, pl.concat(links), literals=literals)

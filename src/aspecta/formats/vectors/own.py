@@ -4,11 +4,15 @@ Where they are known it also holds `trained_on.parquet`, and the columns' names 
 labels in `vectors.npy.names.json`.
 """
 
+from functools import partial
 from pathlib import Path
+
+import polars as pl
 
 from aspecta.errors import InputError, examples
 from aspecta.formats.containers.arrays import read_npy
 from aspecta.formats.files import read_lines, whole
+from aspecta.formats.parquet import open_parquet
 from aspecta.formats.roles import TRIPLES
 from aspecta.formats.tables import read_table
 from aspecta.formats.vectors.side_names import read_side_names, side_names
@@ -31,7 +35,7 @@ def read(source: Source) -> Found:
     ids = read_lines(path)["text"] if source.ids is None and path.is_file() else None
     if ids is None or len(ids) != rows:
         ids = source.names(rows, "ids.txt")
-    trained_on = read_table(record, TRIPLES) if record.is_file() else None
+    trained_on = partial(read_table, open_parquet(record), TRIPLES) if record.is_file() else None
     return Found("aspecta", ids, matrix, trained_on=trained_on, **read_side_names(source.path))
 
 
@@ -49,4 +53,5 @@ def write_vectors(vectors: Vectors, folder: Path) -> None:
     for path, content in side_names(vectors, folder / "vectors.npy").items():
         path.write_bytes(content)
     if vectors.trained_on is not None:
-        vectors.trained_on.write_parquet(folder / "trained_on.parquet")
+        with (folder / "trained_on.parquet").open("wb") as stream:
+            vectors.trained_on.lazy().cast({pl.Categorical: pl.String}).sink_parquet(stream)

@@ -1,7 +1,7 @@
 """A file of vectors as every format's reader sees it, and what the readers return."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from os import PathLike
@@ -41,7 +41,7 @@ class Found:
     remarks: Sequence[str] = ()
     columns: Sequence[str] | None = None
     labels: pl.Series | None = None
-    trained_on: pl.DataFrame | None = None
+    trained_on: pl.DataFrame | Callable[[], pl.DataFrame] | None = None
 
 
 def complex_remark(width: int) -> str:
