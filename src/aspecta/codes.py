@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -38,8 +39,8 @@ class Coding:
 
     @classmethod
     def of(cls, *columns: pl.Series) -> "Coding":
-        most = max(column.to_physical().max() or 0 for column in columns)
-        is_used = np.zeros(int(most) + 1, dtype=bool)  # type: ignore[arg-type]
+        most: Any = pl.concat(columns).to_physical().max()
+        is_used = np.zeros((most or 0) + 1, dtype=bool)
         for column in columns:
             for rows in row_blocks(len(column), BLOCK_ROWS):
                 is_used[column[rows].to_physical().to_numpy()] = True

@@ -1,7 +1,6 @@
 """A matrix with an id for each row."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,7 +46,7 @@ class Vectors:
         self.name = name
         self.columns = None if columns is None else list(columns)
         self.labels = None if labels is None else Ids(labels).series.alias("label")
-        self._trained_on = trained_on
+        self._record = trained_on
         self.reader = reader or file_reader(self.matrix)
         self._check_names()
         self._check_finite()
@@ -57,10 +56,16 @@ class Vectors:
         """The number of real numbers in a row."""
         return self.matrix.shape[1]
 
-    @cached_property
+    @property
     def trained_on(self) -> pl.DataFrame | None:
         """The triples of training, if known. Read from a file, their columns are categorical."""
-        return self._trained_on() if callable(self._trained_on) else self._trained_on
+        if callable(self._record):
+            self._record = self._record()
+        return self._record
+
+    @trained_on.setter
+    def trained_on(self, triples: pl.DataFrame | None) -> None:
+        self._record = triples
 
     def rows(self, positions: Ints) -> Floats:
         """These rows as a float32 array."""
