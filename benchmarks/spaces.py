@@ -6,17 +6,29 @@ import numpy as np
 import polars as pl
 
 import aspecta
+from aspecta import mapped
+from aspecta.ids import Ids
+from aspecta.space.facts import labelled_facts
 
 _FITTED = 3000
 
 
-def planted_space(members: int, axes: int, seed: int = 0) -> aspecta.Space:
-    """Axes fitted on the first few thousand members, then applied to all of them."""
+def planted_space(
+    members: int, axes: int, seed: int = 0, dim: int | None = None, facts_each: int = 0
+) -> aspecta.Space:
+    """Axes fitted on the first few thousand members, then applied to all of them.
+
+    With `facts_each`, every member has that many facts, which link it to random others.
+    """
     rng = np.random.default_rng(seed)
-    dim = axes + 14
-    has = rng.random((members, axes), dtype=np.float32) < rng.uniform(0.05, 0.5, axes)
-    matrix = has.astype(np.float32) @ rng.standard_normal((axes, dim), dtype=np.float32)
-    matrix += rng.standard_normal(matrix.shape, dtype=np.float32)
+    shares = rng.uniform(0.05, 0.5, axes)
+    directions = rng.standard_normal((axes, dim or axes + 14), dtype=np.float32)
+    has = mapped.new_matrix((members, axes), np.int8, "F")
+    matrix = mapped.new_matrix((members, directions.shape[1]), np.float32)
+    for part in mapped.blocks(has, matrix):
+        has[part] = drawn = rng.random(has[part].shape, dtype=np.float32) < shares
+        noise = rng.standard_normal(matrix[part].shape, dtype=np.float32)
+        matrix[part] = drawn.astype(np.float32) @ directions + noise
     numbers = pl.int_range(members, eager=True).cast(pl.String)
     ids, labels = "e" + numbers.str.zfill(9), "Entity " + numbers
     vectors = aspecta.Vectors(ids, matrix, name="planted", labels=labels)
@@ -32,20 +44,32 @@ def planted_space(members: int, axes: int, seed: int = 0) -> aspecta.Space:
         }
     )
     types = pl.DataFrame({"entity": ids.head(fitted), "class": "thing"})
-    space = aspecta.fit(aspecta.read_graph(triples, types=types), vectors, "thing", probe="linear")
+    graph = aspecta.read_graph(triples, types=types)
+    space = aspecta.fit(graph, vectors, "thing", probe="linear")
 
     keep = space.axes.with_row_index().filter(value="yes").sort("relation")["index"].to_numpy()
     table, probes = space.axes[keep], space.probes
     per_axis = {name: getattr(probes, name)[..., keep] for name in ("weights", "bias", "slope")}
     probes = replace(probes, kinds=("linear",) * axes, intercept=probes.intercept[keep], **per_axis)
-    scores = probes.decide(matrix)
+    scores, left_out = (mapped.new_matrix(has.shape, np.float32, order) for order in "CF")
+    unseen = mapped.new_matrix(has.shape, bool, "F")
+    for part in mapped.blocks(matrix, scores, left_out, unseen):
+        scores[part] = left_out[part] = probes.decide(matrix[part])
+        unseen[part] = False
+    if facts_each:
+        links = np.empty((facts_each, members, 3), dtype=np.int32)
+        for relation, rows in enumerate(links):
+            rows.T[:] = np.arange(members), np.full(members, relation), rng.permutation(members)
+        named = pl.DataFrame({"id": ids, "label": labels})
+        graph = replace(graph, entities=Ids(ids), triples=links.reshape(-1, 3), labels=named)
     return replace(
         space,
         axes=table,
         probes=probes,
         coordinates=aspecta.Vectors(ids, scores, columns=table["name"].to_list(), labels=labels),
-        left_out=np.asfortranarray(scores),
-        labels=np.asfortranarray(has, dtype=np.int8),
-        unseen=np.zeros(has.shape, dtype=bool),
+        left_out=left_out,
+        labels=has,
+        unseen=unseen,
         held_out=np.append(space.held_out, np.ones(members - fitted, dtype=bool)),
+        triples=labelled_facts(graph),
     )

@@ -12,7 +12,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from aspecta import names
+from aspecta import mapped, names
 from aspecta.arrays import UNKNOWN
 from aspecta.aspects.profiling import Profile
 from aspecta.space import views
@@ -54,7 +54,8 @@ def axes(space: Space, most: int = 30) -> Figure:
 def distribution(space: Space, axis: str) -> Figure:
     """Where members with, without and unknown on an aspect fall along its axis."""
     position = space.axis_position(axis)
-    low, high, counts = views.histograms(space.left_out[:, [position]], space.labels[:, [position]])
+    column = slice(position, position + 1)
+    low, high, counts = views.histograms(space.left_out[:, column], space.labels[:, column])
     edges = np.linspace(low[0], high[0], views.BINS + 1)
     figure = Figure(figsize=(7, 3.5))
     plot = figure.subplots()
@@ -79,7 +80,8 @@ def projection(space: Space, *on: str, pca: bool = False, most: int = 3000) -> F
     """
     chosen = [space.axis_position(name) for name in on[:2]] or views.telling_axes(space)
     shown = views.sample(space, most)
-    labels, scores = space.labels[shown][:, chosen], space.left_out[shown]
+    labels = mapped.gather(space.labels, shown)[:, chosen]
+    scores = mapped.gather(space.left_out, shown)
     titles = [marked_names(space.axes)[position] for position in chosen]
     groups = [("not so", _ORANGE), (titles[0], _BLUE)]
     if len(chosen) == 2:

@@ -9,7 +9,8 @@ import pytest
 from matplotlib.path import Path as Polygon
 from sklearn.decomposition import PCA
 
-from aspecta.explorer import colours, lasso, planes
+from aspecta import mapped
+from aspecta.explorer import colours, lasso, planes, sampling
 
 HAND_AND_JOB = {"x": "hand = left", "y": "job = cook"}
 EVERYWHERE = "-99,-99,99,-99,99,99,-99,99"
@@ -25,7 +26,8 @@ def test_points_travel_as_the_left_out_coordinates(ask, people):
 
 @pytest.mark.parametrize("plane", ["pca", "original"])
 def test_principal_planes_agree_with_scikit_learn(people, plane, monkeypatch):
-    monkeypatch.setattr(planes, "_BLOCK", 128)
+    monkeypatch.setattr(mapped, "BLOCK_BYTES", 2000)
+    monkeypatch.setitem(mapped.blocks.__kwdefaults__, "size", 2000)
     weighted = people.left_out * np.sqrt(people.metric.weights())
     source = weighted if plane == "pca" else people.original(np.arange(people.members))
     reference = PCA(2).fit(source)
@@ -175,3 +177,15 @@ def test_the_page_may_load_nothing_from_elsewhere(explorer, fetch):
     rules = dict(rule.split(maxsplit=1) for rule in policy.split(";"))
     assert rules["default-src"] == "'none'"
     assert set(rules.values()) == {"'none'", "'self'"}
+
+
+def test_a_space_too_large_for_the_page_is_shown_by_a_sample(people, monkeypatch):
+    assert sampling.showable(people) is people
+    monkeypatch.setattr(sampling, "MOST_MEMBERS", 100)
+    monkeypatch.setitem(mapped.blocks.__kwdefaults__, "size", 500)
+    part = sampling.showable(people)
+    rows = people.coordinates.ids.positions(part.coordinates.ids)
+    assert part.members == 100 and rows.max() > 200
+    np.testing.assert_array_equal(part.coordinates.matrix, people.coordinates.matrix[rows])
+    np.testing.assert_array_equal(part.labels, people.labels[rows])
+    np.testing.assert_array_equal(part.original(np.arange(100)), people.original(rows))

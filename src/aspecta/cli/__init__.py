@@ -24,6 +24,7 @@ COMMANDS = (
     "audit",
     "embed",
     "similar",
+    "index",
     "explain",
     "find",
     "cluster",

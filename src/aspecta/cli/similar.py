@@ -25,6 +25,9 @@ def similar(
     weight: _Weights = (),
     k: Count = 10,
     original: Annotated[bool, Parameter(help="Also list the original vectors' nearest.")] = False,
+    approximate: Annotated[
+        bool, Parameter(help="Search the index that `aspecta index` built; it may miss a few.")
+    ] = False,
     space: SpaceName = None,
     seed: UnusedSeed = 0,
     json: Json = False,
@@ -33,7 +36,13 @@ def similar(
     from aspecta.space.storage import load_with
 
     result = load_with(folder, [entity], space).similar(
-        entity, on=on, ignore=ignore, weights=dict(map(_factor, weight)), k=k, original=original
+        entity,
+        on=on,
+        ignore=ignore,
+        weights=dict(map(_factor, weight)),
+        k=k,
+        original=original,
+        approximate=approximate,
     )
     print_result(result, json)
 

@@ -20,6 +20,7 @@ from aspecta.arrays import Bools, Floats
 from aspecta.errors import InputError
 from aspecta.explorer import colours, lasso, members
 from aspecta.explorer.planes import Plane, Planes
+from aspecta.explorer.sampling import showable
 from aspecta.space.space import Space, Spaces
 from aspecta.space.uses.result import marked_names
 from aspecta.space.views import telling_axes
@@ -106,8 +107,11 @@ class _Answers:
 
 def application(spaces: Spaces) -> Starlette:
     """The page, and its questions about these spaces."""
-    answers = {class_id: _Answers(space) for class_id, space in spaces.items()}
-    listing = [{"id": s.class_id, "name": s.name, "members": s.members} for s in spaces.values()]
+    answers = {class_id: _Answers(showable(space)) for class_id, space in spaces.items()}
+    listing = [
+        {"id": id_, "name": s.name, "members": answers[id_].space.members, "of": s.members}
+        for id_, s in spaces.items()
+    ]
 
     def about_a_space(question: str) -> Callable[[QueryParams], Response]:
         def answer(query: QueryParams) -> Response:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from aspecta import mapped
 from aspecta.arrays import UNKNOWN, Ints
 from aspecta.errors import InputError
 from aspecta.space.space import Space
@@ -19,6 +20,7 @@ def by_axis(space: Space, name: str) -> tuple[Legend, Ints]:
     axis = space.axis_position(name)
     labels = space.labels[:, axis]
     codes = np.where(labels == UNKNOWN, 3 - (space.left_out[:, axis] > 0), 1 - labels)
+    mapped.release(labels, space.left_out[:, axis])
     entries = [
         ("has it", "blue"),
         ("does not have it", "orange"),
@@ -35,6 +37,7 @@ def by_relation(space: Space, relation: str) -> tuple[Legend, Ints]:
         raise InputError(f"{space.name} has no relation {relation!r}. Choose another colour.")
     shown = axes.sort("positives", descending=True, maintain_order=True).head(len(_VALUE_COLOURS))
     labels = space.labels[:, shown["index"].to_numpy()]
+    mapped.release(space.labels)
     codes = len(shown) + 1 - (labels != UNKNOWN).any(axis=1)
     entries = []
     for code, axis in enumerate(shown.iter_rows(named=True)):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from aspecta import mapped
 from aspecta.arrays import Bools, Floats, Ints
 from aspecta.errors import InputError
 from aspecta.explorer.members import named
@@ -46,9 +47,11 @@ def summary(space: Space, selected: Bools) -> dict[str, Any]:
     A share counts the members on an axis's positive side.
     """
     rows = np.flatnonzero(selected)
-    has = space.left_out > 0
-    within = np.array([np.count_nonzero(column & selected) for column in has.T])
-    without = np.array([np.count_nonzero(column) for column in has.T]) - within
+    within, without = np.zeros((2, len(space.axes)), dtype=np.int64)
+    for columns in mapped.blocks(space.left_out, axis=1):
+        has = space.left_out[:, columns].T > 0
+        within[columns] = [np.count_nonzero(column & selected) for column in has]
+        without[columns] = [np.count_nonzero(column) for column in has] - within[columns]
     others = space.members - len(rows)
     share, elsewhere = within / max(len(rows), 1), without / max(others, 1)
     gaps = np.abs(share - elsewhere) * (len(rows) > 0 and others > 0)
@@ -77,7 +80,7 @@ def as_csv(space: Space, selected: Bools) -> Iterator[bytes]:
 def _table(space: Space, rows: Ints) -> pl.DataFrame:
     return Vectors(
         space.coordinates.ids.take(rows),
-        space.left_out[rows],
+        mapped.gather(space.left_out, rows),
         columns=marked_names(space.axes).to_list(),
         labels=space.member_labels.gather(rows),
     ).to_polars()

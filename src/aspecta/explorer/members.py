@@ -9,7 +9,7 @@ import polars as pl
 from aspecta.arrays import Floats, Ints
 from aspecta.space.space import Space
 from aspecta.space.uses.explain import accounted_for, profile
-from aspecta.space.uses.similar import compared
+from aspecta.space.uses.similar import compared, nearest_originals
 
 _MATCHES = 10
 _MOST_FACTS = 1000
@@ -85,8 +85,7 @@ def neighbours(space: Space, name: str, factors: Floats, k: int) -> list[dict[st
 
 
 def original_neighbours(space: Space, name: str, k: int) -> list[dict[str, Any]]:
-    found = space.similar(name, k=k, original=True).original
-    return found.with_columns(row=space.coordinates.ids.positions(found["id"])).to_dicts()
+    return nearest_originals(space, space.member_position(name), k).to_dicts()
 
 
 def _facts(space: Space, id_: str) -> dict[str, Any]:
@@ -101,7 +100,7 @@ def _facts(space: Space, id_: str) -> dict[str, Any]:
             link=pl.when(own).then("tail").otherwise("head").cast(pl.String),
         )
         .sort("incoming", "relation", "other")
-        .collect()
+        .collect(engine="streaming")
     )
     shown, ids = facts.head(_MOST_FACTS), space.coordinates.ids.series
     linkable = ids.filter(ids.is_in(shown["link"].implode()))

@@ -3,12 +3,13 @@
 As in the report, these are the left-out coordinates: see `aspecta.space.views`.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from aspecta import mapped
 from aspecta.arrays import Floats, Ints
 from aspecta.errors import InputError
 from aspecta.space.space import Space
@@ -16,7 +17,6 @@ from aspecta.space.uses.result import marked_names
 from aspecta.space.views import principal_plane, sample
 
 _FITTED = 10_000
-_BLOCK = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,23 +48,28 @@ class Planes:
         space = self._space
         columns = [space.axis_position(name) for name in (x, y)]
         points = np.stack([space.left_out[:, column] for column in columns], dtype=np.float32)
+        mapped.release(space.left_out)
         return Plane(points, marked_names(space.axes).gather(columns).to_list())
 
     @cached_property
     def _of_axes(self) -> Plane:
         # Weighted as `similar` weighs them, or the noise of weak axes would fill the picture.
         scale = np.sqrt(self._space.metric.weights()).astype(np.float32)
-        return self._principal(lambda rows: self._space.left_out[rows] * scale, "weighted axes")
+        scores, positions = self._space.left_out, np.arange(self._space.members)
+        blocks = ((positions[part], scores[part] * scale) for part in mapped.blocks(scores))
+        return self._principal(mapped.gather(scores, self._fitted) * scale, blocks, "weighted axes")
 
     @cached_property
     def _of_vectors(self) -> Plane:
-        vectors = self._space.vectors
-        at = vectors.ids.positions(self._space.coordinates.ids)
-        return self._principal(lambda rows: vectors.rows(at[rows]), "original vectors")
+        some = self._space.original(self._fitted)
+        return self._principal(some, self._space.original_blocks(), "original vectors")
 
-    def _principal(self, rows_of: Callable[[Ints], Floats], what: str) -> Plane:
-        """Components found on a sample and applied in blocks, so no large copy is made."""
-        some = rows_of(np.sort(sample(self._space, _FITTED)))
+    @cached_property
+    def _fitted(self) -> Ints:
+        return np.sort(sample(self._space, _FITTED))
+
+    def _principal(self, some: Floats, blocks: Iterable[tuple[Ints, Floats]], what: str) -> Plane:
+        """Components found on `some` members and applied in blocks, so no large copy is made."""
         centre = some.mean(axis=0)
         centred, flat = some - centre, principal_plane(some)
         directions = (centred.T @ flat).astype(np.float32)
@@ -72,12 +77,12 @@ class Planes:
         # A component's sign is arbitrary; fixing it keeps a linked lasso around the same members.
         # The largest loading would not do: opposite axes, as male and female, tie for it.
         directions *= np.sign(np.sqrt(np.arange(1, len(directions) + 1)) @ directions)
-        members = self._space.members
-        blocks = np.split(np.arange(members), range(_BLOCK, members, _BLOCK))
-        points = np.hstack([((rows_of(rows) - centre) @ directions).T for rows in blocks])
+        points = np.empty((2, self._space.members), dtype=np.float32)
+        for members, block in blocks:
+            points[:, members] = ((block - centre) @ directions).T
         shares = np.square(flat).sum(axis=0) / max(np.square(centred).sum(), 1e-30)
         titles = [
             f"PC {number} of {what} ({share:.0%} of variance)"
             for number, share in enumerate(shares, 1)
         ]
-        return Plane(np.ascontiguousarray(points, dtype=np.float32), titles)
+        return Plane(points, titles)

@@ -1,15 +1,15 @@
 """A fitted space: named, measured axes, and a class's members on them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from aspecta import names
-from aspecta.arrays import Bools, Floats, Ints
+from aspecta import mapped, names
+from aspecta.arrays import Bools, Floats, Ints, row_blocks
 from aspecta.errors import InputError
 from aspecta.folders import StrPath
 from aspecta.probes.fitted import Probes
@@ -18,6 +18,7 @@ from aspecta.space.selection import AxisNames, one_axis
 from aspecta.vectors import Vectors
 
 if TYPE_CHECKING:
+    from aspecta.space.uses.approximate import Index
     from aspecta.space.uses.distance import Metric
     from aspecta.space.uses.result import Result
 
@@ -53,6 +54,8 @@ class Space:
     settings: dict[str, Any]
     origin: dict[str, Any]
     """What the space was fitted from: the graph's size and classes, and the class's relations."""
+    index: "Index | None" = None
+    """What `similar(approximate=True)` searches: see `indexed`."""
 
     @property
     def members(self) -> int:
@@ -74,12 +77,11 @@ class Space:
                 f"{self.vectors.name}, which has {self.vectors.dim}. Use that model's vectors."
             )
         scores = self.probes.decide(vectors.matrix)
-        matrix = self.probes.probabilities(scores) if probabilities else scores
-        return self._on_axes(vectors, matrix)
+        return self._on_axes(vectors, self._calibrated(scores) if probabilities else scores)
 
     def probabilities(self) -> Vectors:
         """Each member's calibrated probability of each aspect, judged without its own label."""
-        return self._on_axes(self.coordinates, self.probes.probabilities(self.left_out))
+        return self._on_axes(self.coordinates, self._calibrated(self.left_out))
 
     def similar(
         self,
@@ -90,6 +92,7 @@ class Space:
         weights: Mapping[str, float] | None = None,
         k: int = 10,
         original: bool = False,
+        approximate: bool = False,
     ) -> "Result":
         """The k nearest members, each with its reasons.
 
@@ -99,10 +102,22 @@ class Space:
             ignore: Leave out these axes or relations.
             weights: Factors for the default weights of these axes or relations.
             original: Also list the nearest members among the original vectors.
+            approximate: Search the space's index, which is quicker but may miss a neighbour.
+                With other weights than the default ones, the search stays exact.
         """
         from aspecta.space.uses.similar import similar
 
-        return similar(self, entity, self.metric.weights(on, ignore, weights), k, original)
+        chosen = self.metric.weights(on, ignore, weights)
+        return similar(self, entity, chosen, k, original, approximate)
+
+    def indexed(self, *, seed: int = 0) -> "Space":
+        """This space with an index for `similar(approximate=True)`, which `save` keeps.
+
+        Its `index.figures` hold the recall, measured on members that `seed` draws.
+        """
+        from aspecta.space.uses.approximate import build
+
+        return replace(self, index=build(self.metric, seed))
 
     def explain(self, entity: str, other: str | None = None) -> "Result":
         """An entity's profile, marking what is known and what is inferred; or a pair's."""
@@ -180,6 +195,13 @@ class Space:
         """The original vectors of the members at these positions."""
         return finite(self.vectors.rows(self.original_rows[members]), self.vectors.matrix)
 
+    def original_blocks(self) -> Iterator[tuple[Ints, Floats]]:
+        """All members' positions and original vectors, a block at a time in their file's order."""
+        order = np.argsort(self.original_rows, kind="stable")
+        step = max(1, mapped.BLOCK_BYTES // (4 * self.vectors.dim))
+        for part in row_blocks(self.members, step):
+            yield order[part], self.original(order[part])
+
     def simtop10(self, alike: str = "equal") -> dict[str, dict[str, float | None]]:
         """Euclidean simtop-10, as {"original" | "aspect" | "random": {"all", "held_out"}}."""
         rows = self.simtop.filter(k=10, distance="euclidean", alike=alike)
@@ -211,6 +233,12 @@ class Space:
         from aspecta.space.uses.result import axes_overview
 
         return axes_overview(self.name, self.members, self.axes)._repr_html_()
+
+    def _calibrated(self, scores: Floats) -> Floats:
+        probabilities = mapped.new_matrix(scores.shape, np.float32)
+        for part in mapped.blocks(scores, probabilities):
+            probabilities[part] = self.probes.probabilities(scores[part])
+        return probabilities
 
     def _on_axes(self, entities: Vectors, matrix: Floats) -> Vectors:
         columns = self.coordinates.columns

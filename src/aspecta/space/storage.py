@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -18,9 +18,13 @@ from aspecta.space.damage import reading
 from aspecta.space.originals import SavedVectors, read_originals, write_originals
 from aspecta.space.space import Space, Spaces
 
+if TYPE_CHECKING:
+    from aspecta.space.uses.approximate import Figures, Index
+
 FORMAT = 1
 INDEX = "spaces.json"
 KIND = "fit"
+_SEARCH_INDEX = "index.usearch"
 _LISTED = 40
 _MATRICES = ("left_out", "labels", "unseen")
 
@@ -74,6 +78,21 @@ def load_all(path: StrPath) -> Spaces:
         return Spaces({space.class_id: space for space in spaces})
 
 
+def index_saved(path: StrPath, name: str | None, seed: int) -> tuple[Space, "Figures", Path]:
+    """Build a saved space's index, and add it to its folder as the file returned."""
+    from aspecta.space.index_file import add_index, check_place
+    from aspecta.space.uses.approximate import build
+
+    with _reading(path) as (folder, entries, source):
+        number = _named(folder, entries, name)
+        space = _read_space(folder, number, entries[number], source)
+    file = _place(folder, number) / _SEARCH_INDEX
+    check_place(folder, file)
+    contents = build(space.metric, seed).checked(space.metric)
+    add_index(contents, folder, file)
+    return space, contents.figures, file
+
+
 def _place(root: Path, number: int) -> Path:
     return root / "spaces" / str(number)
 
@@ -125,6 +144,10 @@ def _write_space(space: Space, folder: Path, original_rows: Ints) -> dict[str, A
     for name in _MATRICES:
         mapped.save_npy(folder / f"{name}.npy", getattr(space, name))
     np.savez(folder / "probes.npz", **space.probes.to_arrays())
+    if space.index is not None:
+        from aspecta.space.index_file import write_index
+
+        write_index(space.index.checked(space.metric), folder / _SEARCH_INDEX)
     return {
         "name": space.name,
         "class": space.class_id,
@@ -163,12 +186,21 @@ def _read_space(root: Path, number: int, entry: dict[str, Any], source: dict[str
         **source,
         settings=entry["settings"],
         origin=entry["origin"],
+        index=_index(folder / _SEARCH_INDEX),
     )
     if "original_row" in members:  # without it, they are looked up by id
         vars(space)["original_rows"] = rows = members["original_row"].to_numpy()
         if rows.max() >= len(space.vectors.matrix):
             raise ValueError("its files disagree in size")
     return space
+
+
+def _index(path: Path) -> "Index | None":
+    if not path.is_file():
+        return None
+    from aspecta.space.index_file import open_index
+
+    return open_index(path)
 
 
 def _table(path: Path) -> pl.DataFrame:

@@ -25,7 +25,8 @@ async function copyLink({ target }) {
 
 show("space", spaces.length === 1 ? space.name : el("select", { "aria-label": "Space", change: switchSpace },
   spaces.map(({ id, name }) => el("option", { value: id, selected: id === space.id }, name))));
-show("size", `${counted(space.members, "member")} · ${counted(axes.length, "axis", "axes")}`);
+const sampled = space.members < space.of ? `a sample of ${count(space.members)} from ` : "";
+show("size", `${sampled}${counted(space.of, "member")} · ${counted(axes.length, "axis", "axes")}`);
 byId("copy-link").addEventListener("click", copyLink);
 
 for (const start of [startPicture, startPointer, startWeights, startSearch, startEntity, startNeighbours, startSelection]) start();

@@ -5,20 +5,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import UNKNOWN, Bools, Floats, Ints
+from aspecta import mapped
+from aspecta.arrays import UNKNOWN, Floats, Ints, row_blocks
 from aspecta.display import Section
 from aspecta.errors import InputError
 from aspecta.names import listed
+from aspecta.space.damage import finite
 from aspecta.space.selection import AxisNames, named_axes
 from aspecta.space.uses.result import Result, marked_names
 
 if TYPE_CHECKING:
     from aspecta.space.space import Space
 
-Values = Floats | Ints | Bools
-
 _FEWEST = 20
 _TOLD = 20
+_BLOCK = 1 << 14  # small enough to stay in the processor's cache
+_SIDES = [0, 1]
+_LABEL, _GROUP, _SCORE, _VERDICT = range(1, 5)
 _SCHEMA = pl.Schema(
     {
         "axis": pl.String,
@@ -44,10 +47,7 @@ def bias(space: "Space", sensitive: str, on: AxisNames) -> Result:
     axes = space.axes
     of_relation = np.flatnonzero(named_axes(axes, sensitive))
     # Either value of a two-valued relation, such as gender, tells the same story.
-    pair = space.labels[:, of_relation]
-    two_valued = (
-        len(of_relation) == 2 and (pair.sum(axis=1)[pair.min(axis=1) >= 0] == 1).mean() > 0.98
-    )
+    two_valued = len(of_relation) == 2 and _exclusive(*(space.labels[:, a] for a in of_relation))
     column = int(of_relation[-1]) if two_valued else space.axis_position(sensitive)
     name = axes["name"][column]
     others = (axes["relation"] != axes["relation"][column]).to_numpy()
@@ -59,15 +59,17 @@ def bias(space: "Space", sensitive: str, on: AxisNames) -> Result:
 
     group, rows = space.labels[:, column], []
     for axis in np.flatnonzero(others).tolist():
-        both = (group != UNKNOWN) & (space.labels[:, axis] != UNKNOWN)
-        size = int(both.sum())
+        sums = _products(space.left_out[:, axis], space.labels[:, axis], group)
+        size = int(sums[_SIDES, _SIDES].sum())
         leans: tuple[float | None, ...] = (None,) * 4
         if size >= _FEWEST:
-            scores, labels, held = space.left_out[both, axis], space.labels[both, axis], group[both]
+            totals, counts = sums[_SIDES], sums[_SIDES, _SIDES]
+            overall = sums - np.outer(totals.sum(axis=0), totals.sum(axis=0)) / size
+            within = sums - totals.T @ (totals / np.maximum(counts, 1)[:, None])
             leans = (
-                _correlation(scores > 0, held),
-                _correlation(labels, held),
-                _correlation(_within(scores, labels == 1), _within(held, labels == 1)),
+                _correlation(overall, _VERDICT, size),
+                _correlation(overall, _LABEL, size),
+                _correlation(within, _SCORE, size),
                 1.96 / size**0.5,
             )
         rows.append((axes["name"][axis], *leans, size, axes["at_chance"][axis]))
@@ -85,13 +87,29 @@ def bias(space: "Space", sensitive: str, on: AxisNames) -> Result:
     return Result({"space": space.name, "sensitive": name, "leans": table}, [section])
 
 
-def _within(values: Values, side: Bools) -> Floats:
-    """Each value less the mean of its side."""
-    means = np.bincount(side, values, 2) / np.maximum(np.bincount(side, minlength=2), 1)
-    return values - means[side.astype(int)]
+def _exclusive(first: Ints, second: Ints) -> bool:
+    """Whether nearly all who are known on both axes have exactly one of the two."""
+    return bool((first != second)[(first != UNKNOWN) & (second != UNKNOWN)].mean() > 0.98)
 
 
-def _correlation(first: Values, second: Values) -> float | None:
-    first, second = (values - values.mean(dtype=np.float64) for values in (first, second))
-    spread = np.sqrt((first @ first) * (second @ second))
-    return float(first @ second / spread) if spread > 1e-9 else None
+def _products(scores: Floats, labels: Ints, group: Ints) -> Floats:
+    """The sums of products of five columns, over the members known on both aspects.
+
+    They are the label's two sides, the sensitive label, the score and the verdict.
+    """
+    sums = np.zeros((5, 5))
+    for part in row_blocks(len(scores), _BLOCK):
+        label, held, score = labels[part], group[part], scores[part]
+        columns = np.array([label == 0, label == 1, held, score, score > 0], dtype=np.float64)
+        columns *= (label != UNKNOWN) & (held != UNKNOWN)
+        sums += columns @ columns.T
+    mapped.release(scores, labels)
+    return finite(sums, scores)
+
+
+def _correlation(centred: Floats, column: int, size: int) -> float | None:
+    """Of a column with the sensitive label, from their centred sums of products."""
+    spreads = centred[column, column], centred[_GROUP, _GROUP]
+    if min(spreads) <= 1e-12 * size:
+        return None
+    return float(np.clip(centred[column, _GROUP] / np.sqrt(spreads[0] * spreads[1]), -1, 1))

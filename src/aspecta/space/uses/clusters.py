@@ -8,9 +8,11 @@ import polars as pl
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from aspecta.arrays import Floats, row_blocks
+from aspecta import mapped
+from aspecta.arrays import Floats
 from aspecta.display import Section
 from aspecta.errors import InputError
+from aspecta.space.damage import finite
 from aspecta.space.uses.result import Result, marked_names
 
 if TYPE_CHECKING:
@@ -18,7 +20,6 @@ if TYPE_CHECKING:
 
 MOST_CLUSTERS = 1000
 _SAMPLE = 20_000
-_BLOCK = 65_536
 _TOLD = 3
 _SAME = 0.7
 _SETS_APART = 0.15  # the least gap between a cluster's share of an aspect and the others'
@@ -30,15 +31,20 @@ def cluster(space: "Space", k: int, weights: Floats, seed: int) -> Result:
         raise InputError(f"Ask for 2 to {min(space.members, MOST_CLUSTERS):,} clusters, not {k}.")
     coordinates, scale = space.coordinates.matrix, np.sqrt(weights, dtype=np.float32)
     sample = np.sort(np.random.default_rng(seed).permutation(space.members)[:_SAMPLE])
-    points = coordinates[sample] * scale
+    sampled = space.metric.rows(sample)
+    points = sampled * scale
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model = KMeans(k, n_init=4, random_state=seed).fit(points)
-    blocks = row_blocks(space.members, _BLOCK)
-    assigned = np.concatenate([model.predict(coordinates[rows] * scale) for rows in blocks])
+    assigned = np.concatenate(
+        [
+            model.predict(finite(coordinates[part], coordinates) * scale)
+            for part in mapped.blocks(coordinates)
+        ]
+    )
 
     sizes = np.bincount(assigned, minlength=k)
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    has, marked, rows = coordinates[sample] > 0, marked_names(space.axes), []
+    has, marked, rows = sampled > 0, marked_names(space.axes), []
     for number, found in enumerate(order.tolist()):
         inside = assigned[sample] == found
         share, elsewhere = (

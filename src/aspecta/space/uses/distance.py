@@ -9,7 +9,9 @@ import polars as pl
 from aspecta.arrays import Floats, Ints, row_blocks
 from aspecta.errors import InputError
 from aspecta.names import listed
+from aspecta.space.damage import finite
 from aspecta.space.selection import AxisNames, named_axes
+from aspecta.space.uses.pages import Pages
 
 _SAMPLE = 2000
 _UNRELATED = 0.5  # axes that correlate less than this share none of their weight
@@ -22,7 +24,16 @@ class Metric:
 
     def __init__(self, axes: pl.DataFrame, coordinates: Floats) -> None:
         self.axes, self.coordinates = axes, coordinates
+        self.pages = Pages(coordinates.nbytes)
         self._lengths: tuple[bytes, Floats] | None = None
+
+    def rows(self, positions: Ints) -> Floats:
+        """The coordinates of these members."""
+        return self.pages.rows(self.coordinates, positions)
+
+    @cached_property
+    def default_weights(self) -> Floats:
+        return self.weights()
 
     def weights(
         self, on: AxisNames = (), ignore: AxisNames = (), factors: Mapping[str, float] | None = None
@@ -63,8 +74,8 @@ class Metric:
 
     def contributions(self, row: int, others: Ints, weights: Floats) -> Floats:
         """Others × axes. Each row sums to that member's squared distance from `row`."""
-        gaps = self.coordinates[others].astype(np.float64) - self.coordinates[row]
-        return weights * gaps**2
+        points = self.rows(np.append(row, others)).astype(np.float64)
+        return weights * (points[1:] - points[0]) ** 2
 
     def nearest(self, row: int, weights: Floats, k: int) -> Ints:
         """The k other rows nearest to `row`, exactly; ties go to the earlier row.
@@ -74,11 +85,9 @@ class Metric:
         """
         k = min(k, len(self.coordinates) - 1)
         relative = (weights / weights.max()).astype(np.float32)
-        lengths = self._squared_lengths(relative)
-        rough = self.coordinates @ (-2 * relative * self.coordinates[row])
-        rough += lengths
+        rough, longest = self._rough(row, relative)
         rough[row] = np.inf
-        slack = 4 * (len(weights) + 2) * np.finfo(np.float32).eps * lengths.max()
+        slack = 4 * (len(weights) + 2) * float(np.finfo(np.float32).eps) * longest
         close = lowest(rough, k, slack)
         exact = np.concatenate(
             [
@@ -89,21 +98,39 @@ class Metric:
         return close[np.argsort(exact, kind="stable")[:k]]
 
     @cached_property
+    def sample(self) -> Floats:
+        """The coordinates of evenly spaced members."""
+        members = len(self.coordinates)
+        return self.rows(np.arange(0, members, max(1, members // _SAMPLE)))
+
+    @cached_property
     def overlap(self) -> Floats:
         """Axes × axes: 1 for the same or the opposite, falling to 0 at a correlation of 0.5."""
-        sample = self.coordinates[:: max(1, len(self.coordinates) // _SAMPLE)]
-        sample = sample - sample.mean(axis=0)
+        sample = self.sample - self.sample.mean(axis=0)
         sample /= np.sqrt(np.einsum("ij,ij->j", sample, sample)) + 1e-30
         return np.clip((np.abs(sample.T @ sample) - _UNRELATED) / (1 - _UNRELATED), 0, 1)
 
-    def _squared_lengths(self, weights: Floats) -> Floats:
-        """Kept for the last weights, which the next search is likely to use again."""
-        kept = self._lengths
-        if kept is None or kept[0] != weights.tobytes():
-            blocks = row_blocks(len(self.coordinates), _BLOCK // 4)
-            parts = [np.square(self.coordinates[rows]) @ weights for rows in blocks]
-            kept = self._lengths = weights.tobytes(), np.concatenate(parts)
-        return kept[1]
+    def _rough(self, row: int, weights: Floats) -> tuple[Floats, float]:
+        """Each squared distance from `row`, less a constant; and the greatest squared length.
+
+        The lengths are kept for the last weights, which the next search is likely to use again.
+        """
+        self.pages.start_search()
+        matrix, kept = self.coordinates, self._lengths
+        towards = -2 * weights * self.rows(np.array([row]))[0]
+        rough = np.empty(len(matrix), towards.dtype)
+        known = kept[1] if kept and kept[0] == weights.tobytes() else None
+        lengths = np.empty_like(rough) if known is None else known
+        for part in self.pages.blocks(matrix):
+            block = matrix[part]
+            np.matmul(block, towards, out=rough[part])
+            if known is None:
+                for few in row_blocks(len(block), _BLOCK // 4):  # few enough to stay in the cache
+                    lengths[part][few] = np.square(block[few]) @ weights
+        longest = finite(lengths.max(), matrix)
+        self._lengths = weights.tobytes(), lengths
+        rough += lengths
+        return rough, float(longest)
 
 
 def lowest(keys: Floats, k: int, slack: float = 0) -> Ints:

@@ -50,7 +50,10 @@ def profile(space: "Space", row: int) -> pl.DataFrame:
     `probability` is judged without the member's own label. `status` is "known" or "known not"
     where the graph has a label, and "inferred" or "inferred not" where only the axis speaks.
     """
-    labels, coordinates = space.labels[row], space.coordinates.matrix[row]
+    labels, coordinates, left_out = (
+        space.metric.pages.rows(matrix, np.array([row]))[0]
+        for matrix in (space.labels, space.coordinates.matrix, space.left_out)
+    )
     has = np.where(labels == UNKNOWN, coordinates > 0, labels == 1)
     status = np.array(["known not", "known", "inferred not", "inferred"])[
         2 * (labels == UNKNOWN) + has
@@ -58,7 +61,7 @@ def profile(space: "Space", row: int) -> pl.DataFrame:
     return space.axes.select(
         axis="name",
         coordinate=pl.Series(coordinates, dtype=pl.Float64),
-        probability=pl.Series(space.probes.probabilities(space.left_out[row]), dtype=pl.Float64),
+        probability=pl.Series(space.probes.probabilities(left_out), dtype=pl.Float64),
         status=pl.Series(status),
         kappa="kappa",
         at_chance="at_chance",
@@ -74,7 +77,7 @@ def accounted_for(space: "Space", rows: list[int]) -> tuple[float, list[float]]:
     sample = np.union1d(spread, rows)
     original = space.original(sample)
     original -= original.mean(axis=0)
-    _, _, rebuilt = ridge(standardised(space.coordinates.matrix[sample])[0], original)
+    _, _, rebuilt = ridge(standardised(space.metric.rows(sample))[0], original)
     lost, whole = (np.square(part).sum(axis=1) for part in (original - rebuilt, original))
     shares = 1 - lost / np.maximum(whole, 1e-30)
     overall = 1 - lost.sum() / max(whole.sum(), 1e-30)

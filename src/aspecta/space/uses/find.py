@@ -9,6 +9,7 @@ from aspecta.arrays import row_blocks
 from aspecta.display import Section
 from aspecta.errors import InputError
 from aspecta.names import listed
+from aspecta.space.damage import finite
 from aspecta.space.selection import AxisNames, named_axes
 from aspecta.space.uses.distance import lowest
 from aspecta.space.uses.result import Result, check_count, confirmed, marked_names
@@ -42,20 +43,25 @@ def find(space: "Space", with_: AxisNames, without: AxisNames, k: int) -> Result
     slopes, intercepts = space.probes.slope[columns], space.probes.intercept[columns]
 
     costs = np.zeros(space.members, dtype=np.float32)  # the odds against: 1 / score - 1
-    for rows in row_blocks(space.members, _BLOCK):
-        for column, sign, slope, intercept in zip(
-            columns, against, against * slopes, against * intercepts, strict=True
-        ):
-            labels = space.labels[rows, column]
-            logits = slope * space.left_out[rows, column] + intercept
-            logits += (sign * _GRAPH_EVIDENCE) * ((labels == 1).view(np.int8) - (labels == 0))
-            odds = np.exp(logits.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT, out=logits), out=logits)
-            with np.errstate(over="ignore"):
-                costs[rows] += odds * (1 + costs[rows])
+    pages = space.metric.pages
+    pages.start_search()
+    for column, sign, slope, intercept in zip(
+        columns, against, against * slopes, against * intercepts, strict=True
+    ):
+        scores, stated = space.left_out[:, column], space.labels[:, column]
+        for part in pages.blocks(scores, stated):
+            for rows in row_blocks(len(costs[part]), _BLOCK):
+                labels, cost = stated[part][rows], costs[part][rows]
+                logits = slope * scores[part][rows] + intercept
+                logits += (sign * _GRAPH_EVIDENCE) * ((labels == 1).view(np.int8) - (labels == 0))
+                odds = np.exp(logits.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT, out=logits), out=logits)
+                with np.errstate(over="ignore"):
+                    cost += odds * (1 + cost)
+    finite(np.minimum(costs.min(), 0), space.left_out)  # infinite odds are possible; NaN is not
     close = lowest(costs, min(k, space.members))
     best = close[np.argsort(costs[close], kind="stable")[:k]]
 
-    evidence = confirmed(space.labels[best][:, columns].T, has[:, None])
+    evidence = confirmed(pages.rows(space.labels, best)[:, columns].T, has[:, None])
     matches = pl.DataFrame(
         {
             "id": space.coordinates.ids.series.gather(best),

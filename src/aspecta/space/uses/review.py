@@ -35,25 +35,25 @@ def review(
     if not relations:
         raise InputError(f"None of these axes of {space.name} is better than chance.")
 
-    judge = Judge(space.probes, space.left_out, space.labels, space.unseen)
+    judge = Judge(space.probes, space.left_out, space.labels, space.unseen, confidence, k)
     least_share = 0 if listed(on) else COMMON
-    missing, wrong = suspects(judge, relations, confidence, least_share)
+    missing, wrong = suspects(judge, relations, least_share)
     parts: dict[str, Any] = {
         "space": space.name,
-        "missing": _described(space, missing.head(k)),
-        "wrong": _described(space, wrong.head(k)),
-        "found": {"missing": len(missing), "wrong": len(wrong)},
+        "missing": _described(space, missing.strongest),
+        "wrong": _described(space, wrong.strongest),
+        "found": {"missing": missing.found, "wrong": wrong.found},
     }
     sections = [
         Section(
-            f"Probably missing: {len(parts['missing']):,} of {len(missing):,}",
+            f"Probably missing: {len(parts['missing']):,} of {missing.found:,}",
             ["member", "aspect", "probability", "calibrated on"],
             parts["missing"]["label", "axis", "probability", "calibrated_on"].rows(),
             "The graph has no value for the relation. The probability assumes that there is one."
             + " Relations that few members have are left out, unless named." * bool(least_share),
         ),
         Section(
-            f"Probably wrong: {len(parts['wrong']):,} of {len(wrong):,}",
+            f"Probably wrong: {len(parts['wrong']):,} of {wrong.found:,}",
             ["member", "aspect", "probability"],
             parts["wrong"]["label", "axis", "probability"].rows(),
             "The graph says so, but the member's vector looks like those that lack it. In a clean "
@@ -61,9 +61,11 @@ def review(
         ),
     ]
     if check:
-        parts["check"] = figures = check_review(space, relations, confidence, least_share, seed)
+        figures, checked = check_review(space, relations, confidence, least_share, seed)
+        parts |= {"check": figures, "checked_members": checked}
         header = ["test", "facts flagged", "precision", "most frequent value"]
-        sections.append(Section("How far to trust these lists", header, figures.rows()))
+        note = f"Measured on {checked:,} members drawn at random." * (checked < space.members)
+        sections.append(Section("How far to trust these lists", header, figures.rows(), note))
     return Result(parts, sections)
 
 

@@ -1,5 +1,6 @@
 """Nearest members, and why they are near."""
 
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,11 +8,13 @@ import polars as pl
 
 from aspecta.arrays import Floats, Ints
 from aspecta.display import Section
-from aspecta.space.uses.distance import Metric
+from aspecta.errors import InputError
+from aspecta.space.uses.distance import lowest
 from aspecta.space.uses.result import Result, check_count, confirmed, marked_names
 
 if TYPE_CHECKING:
     from aspecta.space.space import Space
+    from aspecta.space.uses.approximate import Index
 
 _TOLD = 3
 _EVIDENCE = {True: "confirmed", False: "the graph disagrees", None: "inferred"}
@@ -30,12 +33,16 @@ _NEIGHBOUR = pl.Schema(
 )
 
 
-def similar(space: "Space", entity: str, weights: Floats, k: int, original: bool) -> Result:
+def similar(
+    space: "Space", entity: str, weights: Floats, k: int, original: bool, approximate: bool
+) -> Result:
     check_count(k)
     row = space.member_position(entity)
     label = space.member_labels[row]
-    neighbours = compared(space, row, space.metric.nearest(row, weights, k), weights)
-    parts = {
+    index, note = _index_for(space, weights) if approximate else (None, "")
+    found = index.nearest(space.metric, row, k) if index else space.metric.nearest(row, weights, k)
+    neighbours = compared(space, row, found, weights)
+    parts: dict[str, Any] = {
         "space": space.name,
         "entity": {"id": space.coordinates.ids[row], "label": label},
         "neighbours": neighbours,
@@ -46,12 +53,26 @@ def similar(space: "Space", entity: str, weights: Floats, k: int, original: bool
         },
     }
     title = f"Nearest to {label} in {space.name}, on {np.count_nonzero(weights):,} axes"
-    sections = [told(title, neighbours)]
+    sections = [replace(told(title, neighbours), note=note)]
+    if approximate:
+        parts["approximate"] = asdict(index.figures) if index else None
     if original:
-        parts["original"] = before = _original_neighbours(space, row, k)
+        parts["original"] = before = nearest_originals(space, row, k).drop("row")
         rows = before["label", "distance"].rows()
         sections.append(Section("Nearest among the original vectors", ["member", "distance"], rows))
     return Result(parts, sections)
+
+
+def _index_for(space: "Space", weights: Floats) -> "tuple[Index | None, str]":
+    """The index, if it can answer under these weights, and what to say about that."""
+    if space.index is None:
+        raise InputError(
+            f"{space.name} has no index. Build one with `aspecta index`, or `space.indexed()` in "
+            "Python; a new fit needs a new one."
+        )
+    if not np.array_equal(weights, space.metric.default_weights):
+        return None, "This search was exact, since the index knows only the default weights."
+    return space.index, f"Approximate. {space.index.figures}"
 
 
 def compared(space: "Space", row: int, others: Ints, weights: Floats) -> pl.DataFrame:
@@ -64,8 +85,8 @@ def compared(space: "Space", row: int, others: Ints, weights: Floats) -> pl.Data
     used = np.flatnonzero(weights)
     contributions = space.metric.contributions(row, others, weights)[:, used]
     everyone = np.append(row, others)
-    has = space.coordinates.matrix[everyone][:, used] > 0
-    labels = space.labels[everyone][:, used]
+    has = space.metric.rows(everyone)[:, used] > 0
+    labels = space.metric.pages.rows(space.labels, everyone)[:, used]
     pairs = np.stack([np.zeros(len(others), dtype=int), np.arange(1, len(everyone))])
     evidence = confirmed(labels[pairs], has[pairs])
     verdicts = np.array(["neither", "second", "first", "both"])[2 * has[0] + has[1:]]
@@ -107,15 +128,22 @@ def told(title: str, neighbours: pl.DataFrame, most: int = _TOLD) -> Section:
     return Section(title, ["member", "distance", "shares", "differs"], rows)
 
 
-def _original_neighbours(space: "Space", row: int, k: int) -> pl.DataFrame:
+def nearest_originals(space: "Space", row: int, k: int) -> pl.DataFrame:
     """By Euclidean distance between the members' vectors as they were given."""
-    metric = Metric(space.axes.clear(), space.original(np.arange(space.members)))
-    weights = np.ones(space.vectors.dim)
-    found = metric.nearest(row, weights, k)
+    own = space.original(np.array([row]))[0]
+    squares = np.empty(space.members, dtype=np.float32)
+    for members, vectors in space.original_blocks():
+        vectors -= own
+        squares[members] = np.einsum("ij,ij->i", vectors, vectors)
+    squares[row] = np.inf
+    k = min(k, space.members - 1)
+    close = lowest(squares, k)
+    found = close[np.argsort(squares[close], kind="stable")[:k]]
     return pl.DataFrame(
         {
             "id": space.coordinates.ids.series.gather(found),
             "label": space.member_labels.gather(found),
-            "distance": np.sqrt(metric.contributions(row, found, weights).sum(axis=1)),
+            "distance": np.sqrt(squares[found], dtype=np.float64),
+            "row": found,
         }
     )

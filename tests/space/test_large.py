@@ -1,0 +1,162 @@
+"""What a space does in blocks, on samples or lazily, with the limits lowered to fit a small one."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+import aspecta
+from aspecta import mapped, names
+from aspecta.space.uses import bias, review_check, suspects
+
+QUESTIONS = {
+    "similar": lambda s: s.similar("p0003", original=True),
+    "explain": lambda s: s.explain("p0003", "p0599"),
+    "find": lambda s: s.find("female", "job = pilot", k=30),
+    "cluster": lambda s: s.cluster(3, on="job"),
+    "review": lambda s: s.review(confidence=0.5),
+    "bias": lambda s: s.bias("gender"),
+}
+
+
+@pytest.fixture
+def shrink_limits(monkeypatch):
+    def shrink():
+        monkeypatch.setattr(mapped, "MOST_BYTES_IN_MEMORY", 100)
+        monkeypatch.setattr(mapped, "BLOCK_BYTES", 1000)
+        monkeypatch.setitem(mapped.blocks.__kwdefaults__, "size", 1000)
+        monkeypatch.setattr(bias, "_BLOCK", 77)
+
+    return shrink
+
+
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_blocks_change_no_answer(space, shrink_limits, tmp_path, question):
+    expected = QUESTIONS[question](space)
+    shrink_limits()
+    space.save(tmp_path / "out")
+    loaded = aspecta.load(tmp_path / "out")
+    for _ in range(3):  # later searches keep their pages
+        found = QUESTIONS[question](loaded)
+        for name, part in expected.parts.items():
+            if isinstance(part, pl.DataFrame):
+                assert_frame_equal(found.parts[name], part)
+    assert "ids" not in vars(loaded.vectors), "the originals' ids were read for nothing"
+
+
+def test_probabilities_in_blocks(space, world, shrink_limits):
+    shrink_limits()
+    expected = 1 / (1 + np.exp(-space.probes.slope * space.left_out - space.probes.intercept))
+    np.testing.assert_allclose(space.probabilities().matrix, expected, atol=1e-6)
+    np.testing.assert_allclose(
+        space.transform(world.vectors, probabilities=True).matrix,
+        space.probes.probabilities(space.transform(world.vectors).matrix),
+    )
+
+
+def test_only_the_members_vectors_and_facts_are_saved(world, shrink_limits, tmp_path):
+    order = np.random.default_rng(0).permutation(600)
+    vectors = aspecta.Vectors(world.vectors.ids.take(order), world.vectors.matrix[order])
+    graph = aspecta.read_graph(world.triples, types=world.types[::2])
+    shrink_limits()
+    aspecta.fit(graph, vectors, "person", probe="linear").save(tmp_path / "out")
+    loaded, members = aspecta.load(tmp_path / "out"), world.types["entity"][::2].to_list()
+    assert list(loaded.vectors.ids) == [id_ for id_ in vectors.ids if id_ in members]
+    originals = np.array([vectors[id_] for id_ in loaded.coordinates.ids], dtype="f4")
+    np.testing.assert_array_equal(loaded.original(np.arange(300)), originals)
+    facts = loaded.triples.select("head", "relation", "tail").collect()
+    expected = world.triples.filter(pl.col("head").is_in(members))
+    assert_frame_equal(facts, expected, check_row_order=False)
+
+    distances = np.linalg.norm(originals - originals[7], axis=1)
+    nearest = loaded.similar(loaded.coordinates.ids[7], original=True).original
+    assert nearest["id"].to_list() == loaded.coordinates.ids.take(np.argsort(distances)[1:11])
+    np.testing.assert_allclose(nearest["distance"], np.sort(distances)[1:11], rtol=1e-5)
+
+
+def test_what_is_read_late_outlives_the_folder(saved, world, shrink_limits, tmp_path):
+    shrink_limits()
+    loaded = aspecta.load(shutil.copytree(saved, tmp_path / "out"))
+    shutil.rmtree(tmp_path / "out")
+    np.testing.assert_array_equal(loaded.vectors["p0003"], world.vectors["p0003"])
+    assert loaded.triples.collect().height == len(world.triples)
+
+
+@pytest.mark.parametrize(
+    ("file", "command"),
+    [
+        ("spaces/0/coordinates.npy", ["similar", "p0003"]),
+        ("spaces/0/coordinates.npy", ["cluster"]),
+        ("spaces/0/left_out.npy", ["find", "--with", "male"]),
+        ("spaces/0/left_out.npy", ["bias", "gender"]),
+        ("spaces/0/left_out.npy", ["review"]),
+        ("original/vectors.npy", ["similar", "p0003", "--original"]),
+        ("original/ids.txt", ["similar", "p0003"]),
+    ],
+)
+def test_damage_to_a_large_file_is_told_plainly(cli, saved, shrink_limits, tmp_path, file, command):
+    folder = shutil.copytree(saved, tmp_path / "out")
+    if file.endswith(".npy"):
+        np.load(folder / file, mmap_mode="r+")[401] = np.nan
+    else:
+        (folder / file).write_text("p0000\n")
+    shrink_limits()
+    run = cli(command[0], folder, *command[1:])
+    assert run.status == 2 and "is damaged" in run.err and run.err.count("\n") == 1
+
+
+def test_a_saved_space_is_still_format_1(saved):
+    assert json.loads((saved / "spaces.json").read_text())["format"] == 1
+    assert aspecta.read_vectors(saved / "original").ids == aspecta.load(saved).vectors.ids
+
+
+def test_bias_beyond_the_graph_is_the_partial_correlation(space):
+    group, axis = (space.axis_position(name) for name in ("female", "pilot"))
+    both = (space.labels[:, [group, axis]] >= 0).all(axis=1)
+    control = np.column_stack([np.ones(both.sum()), space.labels[both, axis]])
+    pair = np.column_stack([space.left_out[both, axis], space.labels[both, group]])
+    rest = pair - control @ np.linalg.lstsq(control, pair)[0]
+    found = space.bias("female").leans.filter(axis="job = pilot")["beyond_graph"].item()
+    assert found == pytest.approx(np.corrcoef(rest.T)[0, 1])
+
+
+def test_a_short_review_is_the_top_of_the_whole_one(space):
+    whole, short = (space.review(k=k, confidence=0.5) for k in (10_000, 3))
+    assert short.found == {"missing": len(whole.missing), "wrong": len(whole.wrong)}
+    assert short.missing.equals(whole.missing.head(3)) and short.wrong.equals(whole.wrong.head(3))
+
+
+def test_a_large_review_is_calibrated_and_checked_on_samples(space, monkeypatch):
+    space = replace(space, unseen=np.asarray(space.labels) >= 0)
+    whole = space.review(on="gender", k=1000).missing
+    monkeypatch.setattr(suspects, "MOST_CALIBRATED", 400)
+    monkeypatch.setattr(review_check, "MOST_MEMBERS", 400)
+    result = space.review(on="gender", k=1000, check=True)
+    assert len(set(result.missing["id"]) ^ set(whole["id"])) <= 3 < len(whole)
+    assert result.checked_members == 400 and "on 400 members drawn at random" in repr(result)
+    assert result.check["precision"].min() > 0.8
+
+
+WORDS = st.text("aAiIİıßΣσς _.(/é東", min_size=1, max_size=4)
+
+
+@given(st.lists(st.tuples(WORDS, WORDS), min_size=1, max_size=8), st.booleans())
+def test_narrowing_many_names_first_changes_no_match(rows, by_label):
+    ids, labels = (pl.Series(column) for column in zip(*rows, strict=True))
+
+    def outcome():
+        try:
+            return names.resolve(rows[-1][by_label].lower(), ids, labels, "entity")
+        except aspecta.InputError as error:
+            return str(error).partition(" Did you")[0].partition(" Known")[0]
+
+    expected = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(names, "_MOST_COMPARED", 0)
+        assert outcome() == expected
