@@ -1,7 +1,7 @@
 """What a saved folder keeps of its fit's input: the members' vectors and facts, once for all."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -29,22 +29,18 @@ class SavedVectors(Vectors):
         *,
         columns: Sequence[str] | None = None,
         labels: pl.Series | None = None,
-        trained_on: Callable[[], pl.DataFrame | None] = lambda: None,
+        trained_on: pl.DataFrame | Callable[[], pl.DataFrame] | None = None,
     ) -> None:
         if matrix.ndim != 2 or matrix.dtype.kind != "f":
             raise ValueError(f"its {name} are no matrix of numbers")
         self.matrix, self.name, self.labels = np.asarray(matrix), name, labels
         self.columns = None if columns is None else list(columns)
         self.reader = file_reader(self.matrix)
-        self._ids, self._trained_on = ids, trained_on
+        self._ids, self._record = ids, trained_on
 
     @cached_property
     def ids(self) -> Ids:  # type: ignore[override]
         return Ids(self._ids())
-
-    @cached_property
-    def trained_on(self) -> pl.DataFrame | None:  # type: ignore[override]
-        return self._trained_on()
 
     def check_if_small(self) -> None:
         """Look for damage at once where that takes no time."""
@@ -75,9 +71,7 @@ def write_originals(spaces: Spaces, root: Path) -> Ints:
     else:
         # Written with no columns, which then follow in blocks, straight from their file.
         bare = np.empty((len(members), 0), np.float32)
-        text = SavedVectors(
-            bare, vectors.name, lambda: members, trained_on=lambda: vectors.trained_on
-        )
+        text = SavedVectors(bare, vectors.name, lambda: members, trained_on=vectors.trained_on)
         write_vectors(text, folder)
         mapped.save_npy(folder / "vectors.npy", vectors.matrix, np.flatnonzero(is_member))
         saved_rows = np.cumsum(is_member, dtype=np.uint32) - 1
@@ -102,7 +96,7 @@ def read_originals(root: Path, name: str, ids_bytes: int | None) -> dict[str, An
     if ids_bytes not in (None, len(text)):
         raise ValueError("original/ids.txt is not as long as it was written")
     record = folder / "trained_on.parquet"
-    seen = _opened(record) if record.exists() else None
+    trained_on = partial(_collected, root, _opened(record)) if record.exists() else None
 
     def ids() -> pl.Series:
         with reading(root):
@@ -111,13 +105,14 @@ def read_originals(root: Path, name: str, ids_bytes: int | None) -> dict[str, An
                 raise ValueError("its files disagree in size")
             return lines
 
-    def trained_on() -> pl.DataFrame | None:
-        with reading(root):
-            return None if seen is None else seen.collect()
-
     vectors = SavedVectors(matrix, name, ids, trained_on=trained_on)
     vectors.check_if_small()
     return {"vectors": vectors, "triples": _opened(root / "triples.parquet")}
+
+
+def _collected(root: Path, table: pl.LazyFrame) -> pl.DataFrame:
+    with reading(root):
+        return table.collect()
 
 
 def _opened(path: Path) -> pl.LazyFrame:
