@@ -20,7 +20,7 @@ from spaces import planted_space
 import aspecta
 from aspecta.metrics.neighbours import nearest
 from aspecta.metrics.simtop import simtop
-from aspecta.probes.fitting import standardised
+from aspecta.probes.problem import standardised
 
 PERSON = "wordnet_person_100007846"
 

@@ -10,6 +10,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextvars import ContextVar
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -88,13 +89,15 @@ def release(*views: NDArray[Any]) -> None:
             found[0].madvise(mmap.MADV_DONTNEED, start, high + _HUGE_PAGE - start)
 
 
-def blocks(*matrices: NDArray[Any], axis: int = 0, size: int = BLOCK_BYTES) -> Iterator[slice]:
+def blocks(*matrices: NDArray[Any], axis: int = 0, size: int | None = None) -> Iterator[slice]:
     """Slices of about `size` bytes over the matrices' rows, or with `axis=1` their columns.
 
     Each slice's pages are given back when the next is asked for.
     """
     length = matrices[0].shape[axis]
-    step = max(1, size * length // max(1, sum(matrix.nbytes for matrix in matrices)))
+    step = max(
+        1, (size or BLOCK_BYTES) * length // max(1, sum(matrix.nbytes for matrix in matrices))
+    )
     for part in row_blocks(length, step):
         yield part
         release(*(matrix[:, part] if axis else matrix[part] for matrix in matrices))
@@ -109,14 +112,17 @@ def gather(matrix: NDArray[Any], positions: Ints, dtype: DTypeLike | None = None
         for columns in blocks(matrix, axis=1):
             found[:, columns] = matrix[:, columns][positions]
         return found
+    positions = np.where(np.less(positions, 0), len(matrix), 0) + positions
     order = np.argsort(positions, kind="stable")
-    ascending = np.asarray(positions)[order]
+    ascending = positions[order]
     windows = ascending // max(1, BLOCK_BYTES * len(matrix) // matrix.nbytes)
-    for part in np.split(np.arange(len(order)), np.flatnonzero(np.diff(windows)) + 1):
-        if len(part):
-            wanted = ascending[part]
-            found[order[part]] = matrix[wanted]
-            release(matrix[wanted[0] : wanted[-1] + 1])
+    in_order = (np.diff(order) == 1).all()
+    for start, stop in pairwise([*np.flatnonzero(np.diff(windows, prepend=-1)), len(order)]):
+        wanted = ascending[start:stop]
+        window = matrix[wanted[0] : wanted[-1] + 1]
+        rows = window if len(window) == len(wanted) and np.diff(wanted).all() else matrix[wanted]
+        found[slice(start, stop) if in_order else order[start:stop]] = rows
+        release(window)
     return found
 
 

@@ -57,11 +57,16 @@ class Rows:
         if isinstance(matrix, Rows):
             return matrix
         dtype = np.promote_types(matrix.dtype, np.float32)
-        source = partial(mapped.gather, matrix, dtype=dtype)
-        return cls(source, np.arange(len(matrix)), matrix.shape[1], dtype)
+        return cls(partial(_taken, matrix), np.arange(len(matrix)), matrix.shape[1], dtype)
 
     def read(self) -> Floats:
+        """The rows as an array, which may share its memory with the matrix."""
         return np.asarray(self.source(self.positions), self.dtype)
+
+    def through(self, change: Callable[[Floats], Floats]) -> "Rows":
+        """The same rows, changed as they are read."""
+        reader = self.reader and partial(_changed, change, self.reader)
+        return replace(self, source=partial(_changed, change, self.source), reader=reader)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -73,6 +78,16 @@ class Rows:
         if self.reader is None:
             return Rows.of, (self.read(),)
         return Rows, (self.reader, self.positions, self.dim, self.dtype, self.reader)
+
+
+def _taken(matrix: Floats, positions: Ints) -> Floats:
+    if len(positions) and (np.diff(positions) == 1).all() and not mapped.map_of(matrix):
+        return matrix[positions[0] : positions[-1] + 1]
+    return mapped.gather(matrix, positions)
+
+
+def _changed(change: Callable[[Floats], Floats], read: Reader, positions: Ints) -> Floats:
+    return change(read(positions))
 
 
 def file_reader(matrix: Floats) -> Reader | None:

@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 
 from aspecta import names
-from aspecta.arrays import UNKNOWN, Ints
+from aspecta.arrays import Ints
 from aspecta.aspects.facts import Facts, entity_mask, type_facts
 from aspecta.aspects.labelling import (
     EntityClass,
@@ -212,10 +212,5 @@ def _value_code(facts: Facts, name: str) -> int:
 
 
 def _complete(labelling: Labelling) -> Labelling:
-    known = (labelling.labels != UNKNOWN).all(axis=1)
-    return replace(
-        labelling,
-        members=labelling.members[known],
-        labels=labelling.labels[known],
-        unseen=labelling.unseen[known],
-    )
+    everywhere = np.bitwise_and.reduce(labelling.sides.known)
+    return labelling.take(np.flatnonzero(np.unpackbits(everywhere, count=len(labelling.members))))

@@ -1,20 +1,24 @@
 """The label matrix of one class: its members by its aspects."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from pydantic import Field
 
+from aspecta import bits, mapped
 from aspecta.arrays import UNKNOWN, Bools, Ints
 from aspecta.aspects.facts import Facts
+from aspecta.bits import Bits
 from aspecta.errors import InputError
 from aspecta.graph import Graph
 from aspecta.settings import Settings
 
 EVERYONE = "all"
 """The name of the class that holds every entity."""
+MOST_ASPECTS, MOST_CELLS = 50_000, 10**11
 
 _ASPECT_SCHEMA = pl.Schema(
     dict.fromkeys(["relation", "value", "relation_label", "value_label"], pl.String)
@@ -64,17 +68,50 @@ def require_types(graph: Graph) -> None:
 
 
 @dataclass(frozen=True, eq=False)
+class Sides:
+    """A class's labels at three bits each."""
+
+    size: int
+    positive: Bits
+    known: Bits
+    unseen: Bits
+
+
+@dataclass(frozen=True, eq=False)
 class Labelling:
     name: str
     class_id: str
     members: Ints
-    """Sorted entity codes."""
+    """Entity codes; sorted, unless `take` has changed their order."""
     aspects: pl.DataFrame
     """A row an aspect: a unique `name`, `relation`, `value` and the labels of those two."""
     labels: Ints
     """Members × aspects: 1, 0 or UNKNOWN."""
     unseen: Bools
     """Members × aspects: the label is known, but the vectors saw no triple of its relation."""
+
+    @cached_property
+    def sides(self) -> Sides:
+        return Sides(
+            len(self.members),
+            bits.packed(self.labels, lambda labels: labels == 1),
+            bits.packed(self.labels, lambda labels: labels != UNKNOWN),
+            bits.packed(self.unseen),
+        )
+
+    @cached_property
+    def counts(self) -> tuple[Ints, Ints]:
+        """Each aspect's positive and negative members."""
+        positives = bits.count(self.sides.positive)
+        return positives, bits.count(self.sides.known) - positives
+
+    def take(self, positions: Ints) -> "Labelling":
+        """Only these members, in this order."""
+        labels, unseen = _new_matrices(len(positions), len(self.aspects))
+        for old, new in ((self.labels, labels), (self.unseen, unseen)):
+            for columns in mapped.blocks(old, new, axis=1):
+                new.T[columns] = old.T[columns].take(positions, axis=1)
+        return replace(self, members=self.members[positions], labels=labels, unseen=unseen)
 
 
 def frequent_values(facts: Facts, size: int, thresholds: Thresholds) -> Ints:
@@ -96,25 +133,48 @@ def label_members(
 ) -> Labelling:
     """One aspect for each chosen value of each Facts, which must be about `members` only."""
     width = sum(len(values) for _, values in chosen)
-    labels = np.full((len(members), width), UNKNOWN, dtype=np.int8)
-    unseen = np.zeros(labels.shape, dtype=bool)
+    labels, unseen = _new_matrices(len(members), width)
     rows: list[tuple[str, str, str, str]] = []
     for facts, values in chosen:
         columns = slice(len(rows), len(rows) + len(values))
-        block = labels[:, columns]
-        block[slice(None) if facts.closed else np.searchsorted(members, facts.pairs[:, 0])] = 0
-        for pairs, label in ((facts.doubts, UNKNOWN), (facts.pairs, 1)):
-            pairs = pairs[np.isin(pairs[:, 1], values)]
-            order = np.argsort(values)
-            column = order[np.searchsorted(values, pairs[:, 1], sorter=order)]
-            block[np.searchsorted(members, pairs[:, 0]), column] = label
-        unseen[:, columns] = np.isin(members, facts.unseen)[:, None] & (block != UNKNOWN)
+        _fill(labels[:, columns], unseen[:, columns], members, facts, values)
         rows += [
             (facts.relation, facts.value_ids[value], facts.label, facts.value_labels[value])
             for value in values.tolist()
         ]
     aspects = _named(pl.DataFrame(rows, schema=_ASPECT_SCHEMA, orient="row"))
     return Labelling(name, class_id, members, aspects, labels, unseen)
+
+
+def _new_matrices(members: int, aspects: int) -> tuple[Ints, Bools]:
+    """Stored by column, as they are read by aspect."""
+    if aspects > MOST_ASPECTS or members * aspects > MOST_CELLS:
+        raise InputError(
+            f"The class would have {aspects:,} aspects for {members:,} members; the limits are "
+            f"{MOST_ASPECTS:,} aspects and {MOST_CELLS:,} members × aspects. Raise --min-share, "
+            "or name fewer values in an aspect file."
+        )
+    shape = members, aspects
+    return mapped.new_matrix(shape, np.int8, "F"), mapped.new_matrix(shape, bool, "F")
+
+
+def _fill(labels: Ints, unseen: Bools, members: Ints, facts: Facts, values: Ints) -> None:
+    holders = np.searchsorted(members, facts.pairs[:, 0])
+    doubted = np.searchsorted(members, facts.doubts[:, 0])
+    without = np.full(len(members), 0 if facts.closed else UNKNOWN, dtype=np.int8)
+    without[holders] = 0
+    is_unseen = np.isin(members, facts.unseen)[:, None]
+    for columns in mapped.blocks(labels, unseen, axis=1):
+        block, wanted = labels[:, columns], values[columns]
+        block[:] = without[:, None]
+        order = np.argsort(wanted)
+        for rows, held, label in (
+            (doubted, facts.doubts[:, 1], UNKNOWN),
+            (holders, facts.pairs[:, 1], 1),
+        ):
+            chosen = np.isin(held, wanted)
+            block[rows[chosen], order[np.searchsorted(wanted, held[chosen], sorter=order)]] = label
+        unseen[:, columns] = is_unseen & (block != UNKNOWN)
 
 
 def _named(aspects: pl.DataFrame) -> pl.DataFrame:

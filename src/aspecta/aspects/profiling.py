@@ -141,9 +141,8 @@ def profile_class(miner: Miner, group: EntityClass, only: str | None, top: int) 
 
 
 def counted_aspects(labelling: Labelling) -> pl.DataFrame:
-    return labelling.aspects.with_columns(
-        positives=(labelling.labels == 1).sum(axis=0), negatives=(labelling.labels == 0).sum(axis=0)
-    )
+    positives, negatives = labelling.counts
+    return labelling.aspects.with_columns(positives=positives, negatives=negatives)
 
 
 def relation_rows(graph: Graph, relations: list[Facts], top: int, most: int | None = None) -> Rows:

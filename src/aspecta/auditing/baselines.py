@@ -5,7 +5,7 @@ from scipy import sparse
 
 from aspecta.arrays import Bools, Floats
 from aspecta.probes.calibration import best_threshold, fit_sigmoid, sigmoid
-from aspecta.probes.solution import signs
+from aspecta.probes.problem import signs
 
 _PENALTY = 1.0
 _INNER_FOLDS = 4

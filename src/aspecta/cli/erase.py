@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from aspecta.cli.jobs import Scheduler, writing_to
 from aspecta.cli.mining import MINING_DEFAULTS, MiningOptions
 from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, IdsPath, Json, Seed
 from aspecta.cli.printing import print_result
@@ -21,6 +22,7 @@ def erase(
     out: Path,
     ids: IdsPath = None,
     class_: Annotated[str | None, Parameter(name="--class")] = None,
+    scheduler: Scheduler = None,
     mining: MiningOptions = MINING_DEFAULTS,
     reading: GraphOptions = GRAPH_DEFAULTS,
     seed: Seed = 0,
@@ -43,8 +45,9 @@ def erase(
     from aspecta.formats import read_vectors
     from aspecta.space import erasing
 
-    source = reading.read(graph), read_vectors(vectors, ids=ids)
-    erased = erasing.erase(*source, aspects, class_=class_, seed=seed, **vars(mining))
-    erased.save(out)
+    with writing_to(out, scheduler):
+        source = reading.read(graph), read_vectors(vectors, ids=ids)
+        erased = erasing.erase(*source, aspects, class_=class_, seed=seed, **vars(mining))
+        erased.save(out)
     print_result(erased.figures, json)
     log.info(f"The new vectors are in {out}.")

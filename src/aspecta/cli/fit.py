@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from aspecta.cli.jobs import Scheduler, writing_to
 from aspecta.cli.mining import MINING_DEFAULTS, Classes, MiningOptions
 from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, IdsPath, Json, Seed
 from aspecta.cli.printing import print_json, print_result, print_table, print_words
@@ -31,6 +32,7 @@ def fit(
     min_members: int = 200,
     simtop_k: int = 10,
     distance: Annotated[str, Parameter(show_default=False)] = "euclidean",
+    scheduler: Scheduler = None,
     mining: MiningOptions = MINING_DEFAULTS,
     reading: GraphOptions = GRAPH_DEFAULTS,
     seed: Seed = 0,
@@ -63,20 +65,21 @@ def fit(
     from aspecta.formats import read_vectors
     from aspecta.space.fitting import fit_all
 
-    spaces = fit_all(
-        reading.read(graph),
-        vectors and read_vectors(vectors, ids=ids),
-        classes,
-        aspects=aspects,
-        model=model,
-        probe=probe,
-        min_members=min_members,
-        simtop_k=simtop_k,
-        distance=distance,
-        seed=seed,
-        **vars(mining),
-    )
-    save_and_print(spaces, out, json)
+    with writing_to(out, scheduler):
+        spaces = fit_all(
+            reading.read(graph),
+            vectors and read_vectors(vectors, ids=ids),
+            classes,
+            aspects=aspects,
+            model=model,
+            probe=probe,
+            min_members=min_members,
+            simtop_k=simtop_k,
+            distance=distance,
+            seed=seed,
+            **vars(mining),
+        )
+        save_and_print(spaces, out, json)
 
 
 def save_and_print(spaces: "Spaces", out: Path, as_json: bool) -> None:

@@ -7,7 +7,7 @@ their labels. An unknown label counts as the aspect's mean.
 import numpy as np
 
 from aspecta.arrays import UNKNOWN, Bools, Floats, Ints
-from aspecta.probes.fitting import standardised
+from aspecta.probes.problem import standardised
 
 _MOST_SWAP_ROUNDS = 3
 _MOST_SWAPPED = 50  # swaps cost the cube of the budget, and gain least when it is large

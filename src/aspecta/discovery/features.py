@@ -18,7 +18,7 @@ from aspecta.discovery.settings import SparseSettings
 from aspecta.discovery.study import Proposal, Study
 from aspecta.display import Section
 from aspecta.pages import score
-from aspecta.probes.fitting import standardised
+from aspecta.probes.problem import standardised
 from aspecta.space.evaluation import GRADES, held_out_members
 
 _TOP_ENTITIES = 5

@@ -64,7 +64,7 @@ def auc(truth: Bools, scores: Floats, counted: Bools) -> Floats:
     """For each column, the chance that a positive outscores a negative; a tie counts half."""
     result = np.full(truth.shape[1], np.nan)
     for column, (label, score, count) in enumerate(zip(truth.T, scores.T, counted.T, strict=True)):
-        positives, negatives = score[label & count], np.sort(score[~label & count])
+        positives, negatives = np.sort(score[label & count]), np.sort(score[~label & count])
         if len(positives) and len(negatives):
             below = negatives.searchsorted(positives) + negatives.searchsorted(positives, "right")
             result[column] = below.sum() / (2 * len(positives) * len(negatives))

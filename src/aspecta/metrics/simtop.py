@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aspecta.arrays import Bools, Ints
+from aspecta.arrays import Bools, Floats, Ints
 
 MODES = ("equal", "shared", "graded")
 
@@ -10,9 +10,15 @@ MODES = ("equal", "shared", "graded")
 def simtop(
     positive: Bools, known: Bools, queries: Ints, neighbours: Ints
 ) -> dict[str, float | None]:
-    """The mean likeness of each query and its neighbours, in each of MODES.
+    """The mean likeness of each query and its neighbours, in each of MODES."""
+    found = likenesses(positive, known, queries, neighbours)
+    return {mode: mean_and_interval(pairs)[0] for mode, pairs in found.items()}
 
-    A pair is judged on the aspects known for both, and left out if there are none.
+
+def likenesses(positive: Bools, known: Bools, queries: Ints, neighbours: Ints) -> dict[str, Floats]:
+    """Queries × neighbours, in each of MODES.
+
+    A pair is judged on the aspects known for both, and is NaN if there are none.
     - equal: all those labels are the same, as in the paper.
     - shared: they have a positive label in common, as in the authors' notebooks.
     - graded: the share of the aspects that either has which both have (Jaccard); 1 if neither
@@ -24,7 +30,15 @@ def simtop(
     both = np.bitwise_count(own & other).sum(axis=2)
     either = np.bitwise_count(own | other).sum(axis=2)
     judged = common.any(axis=2)
-    if not judged.any():
-        return dict.fromkeys(MODES)
-    likeness = (both == either, both > 0, np.where(either > 0, both / np.maximum(either, 1), 1))
-    return {mode: float(pairs[judged].mean()) for mode, pairs in zip(MODES, likeness, strict=True)}
+    modes = (both == either, both > 0, np.where(either > 0, both / np.maximum(either, 1), 1))
+    return {mode: np.where(judged, pairs, np.nan) for mode, pairs in zip(MODES, modes, strict=True)}
+
+
+def mean_and_interval(pairs: Floats) -> tuple[float | None, list[float] | None]:
+    """The mean of the judged pairs, and its 95% interval over the drawing of the queries."""
+    totals, counts = np.nansum(pairs, axis=1), np.count_nonzero(~np.isnan(pairs), axis=1)
+    if not counts.any():
+        return None, None
+    mean = float(totals.sum() / counts.sum())
+    margin = 1.96 * float(np.linalg.norm(totals - mean * counts) / counts.sum())
+    return mean, [max(0.0, mean - margin), min(1.0, mean + margin)]

@@ -4,7 +4,7 @@ import numpy as np
 
 from aspecta.arrays import Bools, Floats
 
-_NEWTON_STEPS = 25
+_NEWTON_STEPS = 40
 _SETTLED = 1e-2
 
 
@@ -12,21 +12,24 @@ def sigmoid(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
-def fit_sigmoid(scores: Floats, positive: Bools) -> tuple[Floats, Floats]:
+def fit_sigmoid(
+    scores: Floats, positive: Bools, mass: Floats | None = None
+) -> tuple[Floats, Floats]:
     """Platt scaling: for each column, the slope and intercept of P(positive | score).
 
     Targets are pulled in from 0 and 1, as Platt does, so that separable columns stay finite.
-    Scores that rank worse than chance get slope 0, and so the base rate.
+    Scores that rank worse than chance get slope 0, and so the base rate. In a sample, each row
+    stands for `mass` members.
     """
-    yes = positive.sum(axis=0)
-    no = len(positive) - yes
+    mass = np.ones(len(scores), np.float32) if mass is None else mass
+    yes, no = mass @ positive, mass @ ~positive
     targets = np.where(positive, (yes + 1) / (yes + 2), 1 / (no + 2)).T.astype(np.float32, "C")
     centre, spread = scores.mean(axis=0), scores.std(axis=0) + 1e-12
     x = ((scores - centre) / spread).T.astype(np.float32, "C")
     slope, intercept = np.zeros((2, len(x), 1), dtype=np.float32)
     for _ in range(_NEWTON_STEPS):
         p = sigmoid(slope * x + intercept)
-        error, weight = p - targets, p * (1 - p)
+        error, weight = (p - targets) * mass, p * (1 - p) * mass
         weighted = weight * x
         g_slope, g_intercept = np.vecdot(error, x), error.sum(axis=1)
         h_slope, h_both = np.vecdot(weighted, x) + 1e-3, weighted.sum(axis=1)
@@ -41,12 +44,14 @@ def fit_sigmoid(scores: Floats, positive: Bools) -> tuple[Floats, Floats]:
         if size.max() < _SETTLED:
             break
     useful = slope[:, 0] > 0
-    rate = targets.mean(axis=1)
+    rate = targets @ mass / mass.sum()
     slopes = np.where(useful, slope[:, 0] / spread, 0)
     return slopes, np.where(useful, intercept[:, 0] - slopes * centre, np.log(rate / (1 - rate)))
 
 
-def best_threshold(scores: Floats, positive: Bools, probabilities: Floats) -> tuple[Floats, Floats]:
+def best_threshold(
+    scores: Floats, positive: Bools, probabilities: Floats, mass: Floats | None = None
+) -> tuple[Floats, Floats]:
     """For each column, the cut that should give the best κ on new entities, and that κ.
 
     The single best cut is noisy for a rare aspect. So two steadier estimates are averaged: all
@@ -58,22 +63,26 @@ def best_threshold(scores: Floats, positive: Bools, probabilities: Floats) -> tu
     ranked = np.take_along_axis(by_column, order, axis=1)
     cuts = (ranked[:, 1:] + ranked[:, :-1]) / 2
 
-    observed = _kappa_at_each_cut(np.take_along_axis(positive.T, order, axis=1))
+    masses = None if mass is None else mass[order]
+    observed = _kappa_at_each_cut(np.take_along_axis(positive.T, order, axis=1), masses)
     rarer = np.minimum(positive.sum(axis=0), size - positive.sum(axis=0))
     noise = 0.25 / np.sqrt(np.maximum(rarer, 1, dtype=np.float32))[:, None]
     weights = np.exp(np.maximum((observed - observed.max(axis=1, keepdims=True)) / noise, -50))
     weights /= weights.sum(axis=1, keepdims=True)
 
-    expected = _kappa_at_each_cut(np.take_along_axis(probabilities.T, order, axis=1))
+    expected = _kappa_at_each_cut(np.take_along_axis(probabilities.T, order, axis=1), masses)
     smoothed = np.vecdot(weights, cuts)
     modelled = cuts[np.arange(len(cuts)), expected.argmax(axis=1)]
     informative = np.ptp(probabilities, axis=0) > 0
     return np.where(informative, (smoothed + modelled) / 2, smoothed), np.vecdot(weights, observed)
 
 
-def _kappa_at_each_cut(ranked: Floats | Bools) -> Floats:
+def _kappa_at_each_cut(ranked: Floats | Bools, masses: Floats | None) -> Floats:
     """κ when the first 1, 2, … of each row are called positive."""
-    size = ranked.shape[1]
-    hits = (ranked.cumsum(axis=1, dtype=np.float64) / size).astype(np.float32)
-    rate, called = hits[:, -1:], np.arange(1, size, dtype=np.float32) / size
+    if masses is None:
+        counts = np.arange(1.0, ranked.shape[1] + 1)[None]
+    else:
+        ranked, counts = ranked * masses, masses.cumsum(axis=1, dtype=np.float64)
+    hits = (ranked.cumsum(axis=1, dtype=np.float64) / counts[:, -1:]).astype(np.float32)
+    rate, called = hits[:, -1:], (counts[:, :-1] / counts[:, -1:]).astype(np.float32)
     return 2 * (hits[:, :-1] - rate * called) / (rate + called - 2 * rate * called)

@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from aspecta.arrays import Floats, Ints, row_blocks
+from aspecta import bits, mapped
+from aspecta.arrays import Bools, Floats, Ints, row_blocks
+from aspecta.bits import Bits
 from aspecta.probes.calibration import sigmoid
-from aspecta.probes.kernel import rbf
+from aspecta.probes.kernel import Rbf
+from aspecta.rows import Rows
 
-_BLOCK = 2048
+_BLOCK, _KERNEL_BLOCK = 2048, 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +43,30 @@ class Probes:
     landmarks: Floats
     kernels: tuple[KernelTerm, ...]
 
-    def decide(self, vectors: Floats) -> Floats:
-        """Rows × aspects of decision values; positive means "has it"."""
-        scores = np.empty((len(vectors), len(self.bias)), dtype=np.float32)
-        blocks = row_blocks(len(vectors), _BLOCK)
-        for block in blocks:
-            scores[block] = self._centred(vectors[block]) @ self.weights + self.bias
-        for term in self.kernels:
-            anchors = self._centred(self.landmarks[term.landmarks]) * term.scale
-            for block in blocks:
-                similarities = rbf(self._centred(vectors[block]) * term.scale, anchors, 1.0)
-                scores[block, term.columns] += similarities @ term.weights
-        return scores
+    def decide(self, vectors: Floats | Rows) -> Floats:
+        """Rows × aspects of decision values; positive means "has it".
+
+        The result is in a temporary file if it is large and the vectors are not in memory.
+        """
+        from aspecta.tasks import fill_rows
+
+        in_memory = not isinstance(vectors, Rows) and not mapped.map_of(vectors)
+        new: Any = np.empty if in_memory else mapped.new_matrix
+        scores = new((len(vectors), len(self.bias)), np.float32)
+        return fill_rows("Placing members", scores, self._scores, Rows.of(vectors).__getitem__)
+
+    def decide_where(self, points: Rows, wanted: Bits) -> tuple[Ints, Floats]:
+        """The rows that have any wanted cell, and their values by column, right in those cells."""
+        from aspecta.tasks import fill_rows
+
+        rows = bits.members(np.bitwise_or.reduce(wanted))
+        needs = np.array([np.bitwise_or.reduce(wanted[term.columns]) for term in self.kernels])
+
+        def item(block: slice) -> tuple[Rows, Bools | None]:
+            return points[rows[block]], bits.at(needs, rows[block]) if self.kernels else None
+
+        scores = mapped.new_matrix((len(rows), len(self.bias)), np.float32, "F")
+        return rows, fill_rows("Testing", scores, self._needed_scores, item)
 
     def probabilities(self, decisions: Floats) -> Floats:
         """Calibrated P(has it) for the decision values of entities that were not trained on."""
@@ -73,6 +88,23 @@ class Probes:
         )
         plain = {f.name: arrays[f.name] for f in fields(cls) if f.name not in ("kinds", "kernels")}
         return cls(kinds=tuple(arrays["kinds"].tolist()), kernels=kernels, **plain)
+
+    def _scores(self, points: Rows) -> Floats:
+        return self._needed_scores((points, None))
+
+    def _needed_scores(self, item: tuple[Rows, Bools | None]) -> Floats:
+        """The item's mask of rows × kernel terms spares most of the work of a test."""
+        vectors, needs = item[0].read(), item[1]
+        scores = np.empty((len(vectors), len(self.bias)), dtype=np.float32)
+        for block in row_blocks(len(vectors), _BLOCK):
+            scores[block] = self._centred(vectors[block]) @ self.weights + self.bias
+        for number, term in enumerate(self.kernels):
+            similarities = Rbf(self._centred(self.landmarks[term.landmarks]) * term.scale, 1.0)
+            rows = np.arange(len(vectors)) if needs is None else np.flatnonzero(needs[:, number])
+            for block in row_blocks(len(rows), _KERNEL_BLOCK):
+                found = similarities(self._centred(vectors[rows[block]]) * term.scale)
+                scores[np.ix_(rows[block], term.columns)] += found @ term.weights
+        return scores
 
     def _centred(self, vectors: Floats) -> Floats:
         return (vectors - self.centre).astype(np.float32, copy=False)

@@ -1,27 +1,49 @@
 """Fit one probe an aspect. Aspects with the same labelled members are solved together."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pkgutil import resolve_name
 
 import numpy as np
 
-from aspecta.arrays import Bools, Floats, Ints
+from aspecta import bits, mapped
+from aspecta.arrays import Bools, Floats, Ints, row_blocks
+from aspecta.bits import Bits
 from aspecta.errors import InputError
+from aspecta.probes import groups as grouping
 from aspecta.probes.fitted import KernelTerm, Probes
+from aspecta.probes.groups import Group, groups_of
+from aspecta.probes.moments import Moments, moments_of
+from aspecta.probes.problem import Problem, scaled, standardised
 from aspecta.probes.solution import Solution
-from aspecta.threads import side_by_side
+from aspecta.rows import Rows
+from aspecta.tasks import keepable, task_results
 
-# Each takes (standardised points, members × aspects of labels, seed) and returns Solutions.
+
+@dataclass(frozen=True)
+class Solver:
+    function: str
+    """Takes a Problem and returns Solutions."""
+    most_members: int | None = None
+    """The limit of one that needs all rows at once. The others get sums and a sample."""
+
+
 SOLVERS = {
-    "auto": "aspecta.probes.auto:solve",
-    "linear": "aspecta.probes.linear:solve",
-    "kernel": "aspecta.probes.kernel:solve",
-    "svm": "aspecta.probes.svm:solve_linear",
-    "svm-rbf": "aspecta.probes.svm:solve_rbf",
+    "auto": Solver("aspecta.probes.auto:solve"),
+    "linear": Solver("aspecta.probes.linear:solve"),
+    "kernel": Solver("aspecta.probes.kernel:solve"),
+    "svm": Solver("aspecta.probes.svm:solve_linear", most_members=2_000_000),
+    "svm-rbf": Solver("aspecta.probes.svm:solve_rbf", most_members=200_000),
 }
 MOST_DIMENSIONS = 16_384
+_BYTES_OF_SUMS = 64 << 20  # for one pass over the rows
+
+for kind in (Solution, Probes, KernelTerm):
+    keepable(kind)
 
 
+@keepable
 @dataclass(frozen=True, eq=False)
 class _Solved:
     rows: Ints
@@ -31,10 +53,36 @@ class _Solved:
     solution: Solution
 
 
+@dataclass(frozen=True, eq=False)
+class Fit:
+    probes: Probes
+    parts: list[_Solved]
+
+    def leave_out(self, scores: Floats) -> Floats:
+        """Overwrite each label's cell with its score from a fit without its row.
+
+        Past MOST_ROWS members that is done for the sample. The kernel never saw the others, and
+        one of them moves its own linear score by only about dimension / members.
+        """
+        for part in self.parts:
+            for column, left_out in zip(part.columns, part.solution.left_out.T, strict=True):
+                scores[:, column][part.rows] = left_out
+                mapped.release(scores[:, column])
+        return scores
+
+
 def check_probe(probe: str) -> str:
     if probe not in SOLVERS:
         raise InputError(f"Unknown probe {probe!r}. Choose one of {', '.join(SOLVERS)}")
     return probe
+
+
+def check_dimensions(dim: int) -> None:
+    if dim > MOST_DIMENSIONS:
+        raise InputError(
+            f"The vectors have {dim:,} dimensions; the limit is {MOST_DIMENSIONS:,}. "
+            "Check that each row is an entity, or reduce them by PCA."
+        )
 
 
 def fit_probes(
@@ -42,66 +90,82 @@ def fit_probes(
 ) -> tuple[Probes, Floats]:
     """Learn each column of `positive` from the rows where it is `known`, and from no others.
 
-    Also returns each known label's score from a fit without its row, and NaN elsewhere.
+    Also returns the scores of `Fit.leave_out`, and NaN elsewhere.
     """
-    solve = resolve_name(SOLVERS[check_probe(probe)])
-    if vectors.shape[1] > MOST_DIMENSIONS:
+    [fit] = fit_each(Rows.of(vectors), bits.packed(positive), [bits.packed(known)], probe, seed)
+    return fit.probes, fit.leave_out(np.full(positive.shape, np.nan, np.float32, order="F"))
+
+
+def fit_each(
+    points: Rows, positive: Bits, trainings: Sequence[Bits], probe: str, seed: int
+) -> list[Fit]:
+    """One fit for each choice of labels to train on. Their groups are solved side by side."""
+    solver = SOLVERS[check_probe(probe)]
+    check_dimensions(points.dim)
+    numbered = [
+        (number, group)
+        for number, known in enumerate(trainings)
+        for group in groups_of(positive, known)
+    ]
+    numbered.sort(key=lambda pair: -pair[1].size)
+    groups = [group for _, group in numbered]
+    if solver.most_members and groups and groups[0].size > solver.most_members:
         raise InputError(
-            f"The vectors have {vectors.shape[1]:,} dimensions; the limit is {MOST_DIMENSIONS:,}. "
-            "Check that each row is an entity, or reduce them by PCA."
+            f"{probe} would take days on {groups[0].size:,} members; its limit is "
+            f"{solver.most_members:,}. Use the probe `auto`."
         )
+    most = solver.most_members or grouping.MOST_ROWS
+    large = [group for group in groups if group.size > most]
 
-    def solve_group(group: tuple[Ints, Ints]) -> list[_Solved]:
-        rows, columns = group
-        points, centre, scale = standardised(vectors[rows])
-        return [
-            _Solved(rows, columns[solution.columns], centre, scale, solution)
-            for solution in solve(points, positive[:, columns][rows], seed)
-            if len(solution.columns)
-        ]
+    solved: list[list[_Solved]] = []
+    batches = row_blocks(len(large), max(1, _BYTES_OF_SUMS // (8 * points.dim**2)))
+    for number, part in enumerate(batches or [slice(0)]):
+        sums = moments_of(points, [(group.mask, group.positive) for group in large[part]])
+        batch = groups[part.start :] if number + 1 >= len(batches) else groups[part]
+        work, items = partial(_solve, solver.function, seed), _items(points, batch, sums, seed)
+        costs = [min(group.size, most) for group in batch]
+        solved += task_results("Fitting probes", work, items, costs)
 
-    groups = _groups(positive, known)
-    # liblinear has one random generator for the whole process.
-    solved = map(solve_group, groups) if probe == "svm" else side_by_side(solve_group, groups)
-    return _assembled(vectors, positive, known, [part for parts in solved for part in parts])
-
-
-def _groups(positive: Bools, known: Bools) -> list[tuple[Ints, Ints]]:
-    """The rows and columns of each set of learnable aspects that share members, largest first."""
-    learnable = (positive & known).any(axis=0) & (~positive & known).any(axis=0)
-    masks = np.packbits(known.T, axis=1)
-    columns: dict[bytes, list[int]] = {}
-    for column in np.flatnonzero(learnable).tolist():
-        columns.setdefault(masks[column].tobytes(), []).append(column)
-    groups = [(np.flatnonzero(known[:, same[0]]), np.array(same)) for same in columns.values()]
-    return sorted(groups, key=lambda group: -len(group[0]))
+    fits = []
+    for number, known in enumerate(trainings):
+        own = (each for (owner, _), each in zip(numbered, solved, strict=True) if owner == number)
+        parts = [part for each in own for part in each]
+        fits.append(Fit(_assembled(points, positive, known, parts), parts))
+    return fits
 
 
-def standardised(rows: Floats) -> tuple[Floats, Floats, Floats]:
-    """The rows at mean 0 and variance 1, and the centre and scale that made them so."""
-    centre = rows.mean(axis=0, dtype=np.float64).astype(np.promote_types(rows.dtype, np.float32))
-    points = (rows - centre).astype(np.float32, copy=False)
-    spread = np.sqrt(np.einsum("ij,ij->j", points, points, dtype=np.float64) / len(points))
-    # A dimension that varies only by rounding must not be blown up to unit variance.
-    varies = spread > np.maximum(4 * np.finfo(centre.dtype).eps * np.abs(centre), 1e-30)
-    scale = np.divide(1, spread, out=np.zeros_like(spread), where=varies).astype(np.float32)
-    return np.multiply(points, scale, out=points), centre, scale
+_Item = tuple[Ints, Ints, Floats, Bools, Floats | None, Moments | None]
 
 
-def _assembled(
-    vectors: Floats, positive: Bools, known: Bools, parts: list[_Solved]
-) -> tuple[Probes, Floats]:
-    width = positive.shape[1]
+def _items(points: Rows, groups: list[Group], sums: list[Moments], seed: int) -> Iterator[_Item]:
+    """The first groups have `sums`, and are sampled."""
+    for number, group in enumerate(groups):
+        moments = sums[number] if number < len(sums) else None
+        rows, mass = group.sample(seed) if moments else (bits.members(group.mask), None)
+        yield rows, group.columns, points[rows].read(), bits.at(group.positive, rows), mass, moments
+
+
+def _solve(function: str, seed: int, item: _Item) -> list[_Solved]:
+    rows, columns, vectors, positive, mass, moments = item
+    points, centre, scale = standardised(vectors, moments)
+    problem = Problem(points, positive, seed, mass, moments and scaled(moments, scale))
+    return [
+        _Solved(rows, columns[solution.columns], centre, scale, solution)
+        for solution in resolve_name(function)(problem)
+        if len(solution.columns)
+    ]
+
+
+def _assembled(points: Rows, positive: Bits, known: Bits, parts: list[_Solved]) -> Probes:
     # An aspect with only one side in training keeps these: that side, at its smoothed base rate.
-    yes, no = (positive & known).sum(axis=0), (~positive & known).sum(axis=0)
+    yes, no = bits.count(positive & known), bits.count(~positive & known)
     bias = np.where(yes > 0, 1, -1).astype(np.float32)
-    slope = np.zeros(width, dtype=np.float32)
+    slope = np.zeros(len(yes), dtype=np.float32)
     intercept = np.log((yes + 1) / (no + 1)).astype(np.float32)
-    kinds = np.full(width, "none", dtype=object)
-    weights = np.zeros((vectors.shape[1], width), dtype=np.float32)
-    left_out = np.full(positive.shape, np.nan, dtype=np.float32)
+    kinds = np.full(len(yes), "none", dtype=object)
+    weights = np.zeros((points.dim, len(yes)), dtype=np.float32)
 
-    centre = parts[0].centre if parts else np.zeros(vectors.shape[1], dtype=np.float32)
+    centre = parts[0].centre if parts else np.zeros(points.dim, dtype=np.float32)
     used = [p.rows[p.solution.landmarks] for p in parts if p.solution.landmarks is not None]
     landmarks = np.unique(np.concatenate([np.empty(0, dtype=np.int64), *used]))
     kernels = []
@@ -109,7 +173,6 @@ def _assembled(
         solution, columns = part.solution, part.columns
         kinds[columns], bias[columns] = solution.probe, solution.bias
         slope[columns], intercept[columns] = solution.slope, solution.intercept
-        left_out[np.ix_(part.rows, columns)] = solution.left_out
         if solution.landmarks is None:
             weights[:, columns] = solution.weights * part.scale[:, None]
             bias[columns] += (centre - part.centre) @ weights[:, columns]
@@ -122,7 +185,5 @@ def _assembled(
                     solution.weights.astype(np.float32),
                 )
             )
-    probes = Probes(
-        tuple(kinds), centre, weights, bias, slope, intercept, vectors[landmarks], tuple(kernels)
-    )
-    return probes, left_out
+    anchors = points[landmarks].read()
+    return Probes(tuple(kinds), centre, weights, bias, slope, intercept, anchors, tuple(kernels))

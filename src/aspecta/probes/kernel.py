@@ -8,9 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from aspecta.arrays import Bools, Floats, Ints, row_blocks
-from aspecta.probes.linear import ridge
-from aspecta.probes.solution import Solution, best_of, calibrated, signs
+from aspecta.arrays import Floats, Ints, row_blocks
+from aspecta.probes.linear import ridge_of
+from aspecta.probes.problem import Problem
+from aspecta.probes.solution import Solution, best_of, calibrated
 from aspecta.probes.triangular import invert_cholesky, times_transposed
 
 WIDTHS = (0.5, 0.1)
@@ -22,27 +23,30 @@ LANDMARKS = 2500
 _BLOCK = 2048
 
 
-def rbf(points: Floats, landmarks: Floats, gamma: float) -> Floats:
+class Rbf:
     """exp(-γ‖point - landmark‖²), with the squared lengths folded into one product."""
-    left = np.column_stack([points, np.vecdot(points, points), np.ones(len(points), np.float32)])
-    right = np.column_stack(
-        [-2 * landmarks, np.ones(len(landmarks), np.float32), np.vecdot(landmarks, landmarks)]
-    )
-    exponents = left @ (right * np.float32(-gamma)).T
-    # The floor keeps out subnormal numbers, which would slow every later product.
-    return np.exp(np.clip(exponents, -20, 0, out=exponents), out=exponents)
+
+    def __init__(self, landmarks: Floats, gamma: float) -> None:
+        ones, lengths = np.ones(len(landmarks), np.float32), np.vecdot(landmarks, landmarks)
+        self._right = (np.column_stack([-2 * landmarks, ones, lengths]) * np.float32(-gamma)).T
+
+    def __call__(self, points: Floats) -> Floats:
+        ones, lengths = np.ones(len(points), np.float32), np.vecdot(points, points)
+        exponents = np.column_stack([points, lengths, ones]) @ self._right
+        # The floor keeps out subnormal numbers, which would slow every later product.
+        return np.exp(np.clip(exponents, -20, 0, out=exponents), out=exponents)
 
 
 def solve(
-    points: Floats, positive: Bools, seed: int, pilot: Floats | None = None
+    problem: Problem, pilot: Floats | None = None, landmark_count: int | None = None
 ) -> list[Solution]:
     """`pilot` holds the linear probe's leave-one-out scores, if they are at hand."""
+    points, targets = problem.points, problem.targets
     size, dim = points.shape
-    targets = signs(positive)
     landmarks: Ints = np.arange(size)
     if size > MOST_EXACT:
-        pilot = ridge(points, targets)[2] if pilot is None else pilot
-        landmarks = _hard_cases(pilot, targets, seed)
+        pilot = ridge_of(problem)[2] if pilot is None else pilot
+        landmarks = _hard_cases(pilot, targets, landmark_count or LANDMARKS, problem.seed)
 
     def at_width(width: float) -> Solution:
         gamma = width / dim
@@ -50,13 +54,13 @@ def solve(
             fitted = _on_landmarks(points, targets, gamma, landmarks)
         else:
             fitted = _exact(points, targets, gamma)
-        return replace(calibrated("kernel", *fitted, positive), landmarks=landmarks, gamma=gamma)
+        return replace(calibrated("kernel", *fitted, problem), landmarks=landmarks, gamma=gamma)
 
     return best_of([at_width(width) for width in WIDTHS[: None if size <= MOST_TUNED else 1]])
 
 
 def _exact(points: Floats, targets: Floats, gamma: float) -> tuple[Floats, Floats, Floats]:
-    system = rbf(points, points, gamma)
+    system = Rbf(points, gamma)(points)
     np.fill_diagonal(system, 1 + PENALTY)
     factor = invert_cholesky(system)
     bias = targets.mean(axis=0)
@@ -64,28 +68,29 @@ def _exact(points: Floats, targets: Floats, gamma: float) -> tuple[Floats, Float
     return weights, bias, targets - weights / np.einsum("ij,ij->j", factor, factor)[:, None]
 
 
-def _hard_cases(pilot: Floats, targets: Floats, seed: int) -> Ints:
+def _hard_cases(pilot: Floats, targets: Floats, count: int, seed: int) -> Ints:
     """Draw landmarks where the linear probe errs, as an SVM's support vectors would lie."""
     losses = np.maximum(0, 1 - targets * pilot) ** 2
     need = np.sqrt(losses @ (losses.sum(axis=0) + 1e-9) ** -0.5) + 1e-9
     race = np.random.default_rng(seed).exponential(size=len(need)) / need
-    return np.sort(np.argpartition(race, LANDMARKS)[:LANDMARKS])
+    return np.sort(np.argpartition(race, count)[:count])
 
 
 def _on_landmarks(
     points: Floats, targets: Floats, gamma: float, landmarks: Ints
 ) -> tuple[Floats, Floats, Floats]:
     anchors = points[landmarks]
+    rbf = Rbf(anchors, gamma)
     blocks = row_blocks(len(points), _BLOCK)
     # Centring removes the one huge eigenvalue, which would use up float32's digits.
-    centre = rbf(points[:: max(1, len(points) // _BLOCK)], anchors, gamma).mean(axis=0)
+    centre = rbf(points[:: max(1, len(points) // _BLOCK)]).mean(axis=0)
     mean = targets.mean(axis=0)
 
     def features(block: slice) -> Floats:
-        similarities = rbf(points[block], anchors, gamma)
+        similarities = rbf(points[block])
         return np.subtract(similarities, centre, out=similarities)
 
-    system = np.float32(PENALTY) * rbf(anchors, anchors, gamma)
+    system = np.float32(PENALTY) * rbf(anchors)
     moments = np.zeros((len(anchors), len(mean)), dtype=np.float32)
     for block in blocks:
         rows = features(block)

@@ -5,13 +5,17 @@ cross-covariance of vectors and labels and Σ the vectors' covariance, their era
 x ↦ x − A (AᵀΣ⁺A)⁺ AᵀΣ⁺ (x − μ).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from aspecta.arrays import Bools, Floats, row_blocks
+from aspecta.bits import Bits
+from aspecta.probes.moments import Moments, moments_of
+from aspecta.rows import Rows
 
-_BLOCK = 16_384
+_BLOCK = 1024
 _RANK_CUTOFF = 1e-10
 
 
@@ -24,16 +28,20 @@ class Eraser:
     """Rank × dimensions: those directions."""
 
     @classmethod
-    def fit(cls, points: Floats, positive: Bools, known: Bools) -> "Eraser":
-        """Afterwards each aspect's two sides, among its known rows, have the same mean."""
-        centre = points.mean(axis=0, dtype=np.float64)
-        share = (positive & known).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
-        covariance = np.zeros((len(centre), len(centre)))
-        cross = np.zeros((len(centre), len(share)))
-        for rows in row_blocks(len(points), _BLOCK):
-            centred = points[rows] - centre
-            covariance += centred.T @ centred
-            cross += centred.T @ ((positive[rows] - share) * known[rows])
+    def fit_each(
+        cls, points: Rows, positive: Bits, known: Bits, choices: Sequence[Bools]
+    ) -> list["Eraser"]:
+        """An eraser for each choice of rows, after which, among those with a known label, each
+        aspect's two sides have the same mean."""
+        sides = np.concatenate([positive & known, known])
+        parts = [(np.packbits(choice), sides) for choice in choices]
+        return [cls._of(moments) for moments in moments_of(points, parts, np.float64)]
+
+    @classmethod
+    def _of(cls, moments: Moments) -> "Eraser":
+        centre, covariance = moments.centre, moments.gram
+        (yes, told), (of_yes, of_told) = np.split(moments.share, 2), np.hsplit(moments.cross, 2)
+        cross = of_yes - of_told * yes / np.maximum(told, 1e-300)
 
         # Scaled first, so that the cut-off spares a dimension that is merely small.
         scale = np.sqrt(np.diag(covariance))

@@ -6,6 +6,7 @@ import numpy as np
 
 from aspecta.arrays import Bools, Floats, Ints
 from aspecta.probes.calibration import best_threshold, fit_sigmoid, sigmoid
+from aspecta.probes.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,23 +47,19 @@ def best_of(solutions: list[Solution]) -> list[Solution]:
     return [s.only(winners[s.columns] == number) for number, s in enumerate(solutions)]
 
 
-def signs(positive: Bools) -> Floats:
-    """Labels as the regression targets +1 and -1."""
-    return positive.astype(np.float32) * 2 - 1
-
-
 def calibrated(
     probe: str,
     weights: Floats,
     bias: Floats,
     left_out: Floats,
-    positive: Bools,
+    problem: Problem,
     *,
     tune_threshold: bool = True,
 ) -> Solution:
     """Fit probabilities to the left-out scores, and move the best threshold to zero."""
-    slope, intercept = fit_sigmoid(left_out, positive)
-    cut, merit = best_threshold(left_out, positive, sigmoid(slope * left_out + intercept))
+    positive, mass = problem.positive, problem.mass
+    slope, intercept = fit_sigmoid(left_out, positive, mass)
+    cut, merit = best_threshold(left_out, positive, sigmoid(slope * left_out + intercept), mass)
     cut = cut * tune_threshold
     columns = np.arange(len(bias))
     return Solution(

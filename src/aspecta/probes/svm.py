@@ -1,5 +1,6 @@
 """The paper's own probes, through scikit-learn: one class-weighted SVM an aspect."""
 
+import threading
 import warnings
 from dataclasses import replace
 from typing import Any
@@ -12,40 +13,36 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.svm import SVC, LinearSVC
 
 from aspecta.arrays import Bools, Floats
-from aspecta.errors import InputError
+from aspecta.probes.problem import Problem
 from aspecta.probes.solution import Solution, calibrated
 
 RBF_COSTS = (0.1, 1, 2.5, 5, 7.5, 10)
 """The authors' grid."""
 LINEAR_COSTS = (0.001, 0.01, 0.1, 1, 10)
-MOST_RBF_MEMBERS = 200_000
 _FOLDS = 5
+_liblinear = threading.Lock()  # it has one random generator for the whole process
 
 
-def solve_linear(points: Floats, positive: Bools, seed: int) -> list[Solution]:
+def solve_linear(problem: Problem) -> list[Solution]:
     """Hinge loss, as the paper's text describes."""
     solutions = []
-    for column, labels in enumerate(positive.T):
-        model = LinearSVC(loss="hinge", class_weight="balanced", random_state=seed)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model, left_out = _tuned(model, LINEAR_COSTS, points, labels, jobs=1)
-        solutions.append(_solution("svm", model.coef_, model, left_out, labels, column))
+    for column, labels in enumerate(problem.positive.T):
+        model = LinearSVC(loss="hinge", class_weight="balanced", random_state=problem.seed)
+        with _liblinear, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model, left_out = _tuned(model, LINEAR_COSTS, problem.points, labels, jobs=1)
+        solutions.append(_solution("svm", model.coef_, model, left_out, problem, column))
     return solutions
 
 
-def solve_rbf(points: Floats, positive: Bools, seed: int) -> list[Solution]:
+def solve_rbf(problem: Problem) -> list[Solution]:
     """The procedure of the authors' notebooks, from which the paper's figures come."""
-    if len(points) > MOST_RBF_MEMBERS:
-        raise InputError(
-            f"svm-rbf would take days on {len(points):,} members; its limit is "
-            f"{MOST_RBF_MEMBERS:,}. Use the probe `kernel` or `auto`."
-        )
+    points = problem.points
     gamma = 1 / (points.shape[1] * (float(points.var()) or 1))  # scikit-learn's "scale"
     solutions = []
-    for column, labels in enumerate(positive.T):
+    for column, labels in enumerate(problem.positive.T):
         model = SVC(class_weight="balanced", gamma=gamma)
         model, left_out = _tuned(model, RBF_COSTS, points, labels, jobs=-1)
-        solution = _solution("svm-rbf", model.dual_coef_, model, left_out, labels, column)
+        solution = _solution("svm-rbf", model.dual_coef_, model, left_out, problem, column)
         solutions.append(replace(solution, landmarks=model.support_, gamma=gamma))
     return solutions
 
@@ -65,9 +62,10 @@ def _tuned(
 
 
 def _solution(
-    probe: str, weights: Floats, model: Any, left_out: Floats, labels: Bools, column: int
+    probe: str, weights: Floats, model: Any, left_out: Floats, problem: Problem, column: int
 ) -> Solution:
+    own = replace(problem, positive=problem.positive[:, [column]])
     solution = calibrated(
-        probe, weights.T, model.intercept_, left_out[:, None], labels[:, None], tune_threshold=False
+        probe, weights.T, model.intercept_, left_out[:, None], own, tune_threshold=False
     )
     return replace(solution, columns=np.array([column]))

@@ -1,27 +1,32 @@
 """The `erase` job: remove aspects from vectors, then measure what went and what else was lost."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import UNKNOWN, Bools, Floats, Ints
+from aspecta import bits, mapped
+from aspecta.arrays import Bools, Floats, Ints
 from aspecta.aspects.files import label_from_file
-from aspecta.aspects.labelling import EntityClass, Labelling
+from aspecta.aspects.labelling import EntityClass, Labelling, Sides
 from aspecta.aspects.mining import Miner
+from aspecta.bits import Bits
 from aspecta.coverage import trained_triples, vector_rows
 from aspecta.display import Section
 from aspecta.folders import StrPath, output_folder
 from aspecta.formats import read_graph, read_vectors, write_vectors
 from aspecta.graph import Graph
-from aspecta.metrics.agreement import auc
-from aspecta.probes.fitting import fit_probes
+from aspecta.probes.fitting import check_dimensions, fit_each
 from aspecta.probes.leace import Eraser
-from aspecta.space.evaluation import held_out_members
+from aspecta.rows import Rows
+from aspecta.space.classes import in_file_order
+from aspecta.space.evaluation import held_out, tested
 from aspecta.space.fitting import require_usable
 from aspecta.space.settings import FitSettings
 from aspecta.space.uses.result import Result
+from aspecta.tasks import fill_rows, job
 from aspecta.vectors import Vectors
 
 KIND = "erase"
@@ -33,9 +38,12 @@ class Erased(Vectors):
     """Vectors without the erased aspects. `figures` says what that achieved and what it cost."""
 
     def __init__(self, source: Vectors, eraser: Eraser, figures: Result) -> None:
+        rows = Rows.of(source.matrix)
+        rows = replace(rows, reader=source.reader).through(eraser.apply)
+        matrix = mapped.new_matrix(source.matrix.shape, rows.dtype)
         super().__init__(
             source.ids,
-            eraser.apply(source.matrix),
+            fill_rows("Erasing", matrix, Rows.read, rows.__getitem__),
             name=f"{source.name}-erased",
             labels=source.labels,
             trained_on=source.trained_on,
@@ -61,6 +69,8 @@ def erase(
     aspects: StrPath,
     *,
     class_: str | None = None,
+    scheduler: Any = None,
+    checkpoints: StrPath | None = None,
     **settings: Any,
 ) -> Erased:
     """Remove the aspects in a file from every vector, by LEACE.
@@ -70,6 +80,8 @@ def erase(
 
     Args:
         class_: Takes the place of the file's `class`.
+        scheduler: As in `fit`.
+        checkpoints: As in `fit`.
         settings: `seed`, and `min_share` and `min_count` for mining the other aspects.
     """
     options = FitSettings.checked(settings)
@@ -79,65 +91,85 @@ def erase(
     target = label_from_file(miner, aspects, class_)
     require_usable(target, options, mined=False)
     others = miner.mine(EntityClass.named(graph, target.class_id))
-    erased_at = np.searchsorted(others.members, target.members)
-
-    points = vectors.rows(rows[others.members])
-    labels = np.full((len(points), len(target.aspects)), UNKNOWN, dtype=np.int8)
-    labels[erased_at] = target.labels
-    positive, known = labels == 1, labels != UNKNOWN
-    test = held_out_members(others, options.seed)
-    test[erased_at] = held_out_members(target, options.seed)
-    after = Eraser.fit(points[~test], positive[~test], known[~test]).apply(points)
-
-    def aucs(probe: str, labels: Ints) -> dict[str, Floats]:
-        versions = {"before": points, "after": after}
-        return {when: _auc(x, labels, test, probe, options.seed) for when, x in versions.items()}
-
-    erased = target.aspects.select("name", "relation", "value").with_columns(
-        **{
-            f"{probe}_auc_{when}": values
-            for probe in ("linear", "kernel")
-            for when, values in aucs(probe, labels).items()
-        },
-        new_members_auc=_cross_validated_auc(after[test], labels[test], options.seed),
+    check_dimensions(vectors.dim)
+    others = in_file_order(others, rows)
+    points, seed = vectors.select(rows[others.members]), options.seed
+    place = np.empty(len(graph.entities), dtype=np.int32)
+    place[others.members] = np.arange(len(points))
+    erased_at = place[target.members]
+    sides = _spread(target.sides, erased_at, len(points))
+    test = held_out(others.sides, seed)
+    test[erased_at] = held_out(target.sides, seed)
+    kept = _other_axes(others, target.aspects["relation"], sides)
+    both = Sides(
+        len(points),
+        *(
+            np.concatenate([getattr(sides, name), getattr(others.sides, name)[kept]])
+            for name in ("positive", "known", "unseen")
+        ),
     )
-    kept = _other_axes(others, target)
-    lost = others.aspects.filter(kept).select("name", "relation", "value")
-    lost = lost.with_columns(
-        **{f"auc_{when}": values for when, values in aucs("linear", others.labels[:, kept]).items()}
-    )
-    eraser = Eraser.fit(points, positive, known)
-    return Erased(vectors, eraser, _figures(target, erased, lost, eraser.rank, options.seed))
+
+    with job(scheduler, checkpoints):
+        trial, eraser = Eraser.fit_each(
+            points, sides.positive, sides.known, [~test, np.ones_like(test)]
+        )
+        versions = {"before": points, "after": points.through(trial.apply)}
+        linear, kernel = (
+            {when: _aucs(each, wanted, [test], probe, seed) for when, each in versions.items()}
+            for probe, wanted in (("linear", both), ("kernel", sides))
+        )
+        new_members = _cross_validated_auc(versions["after"], sides, test, seed)
+        width, about = len(target.aspects), ["name", "relation", "value"]
+        erased = target.aspects.select(about).with_columns(
+            **{f"linear_auc_{when}": values[:width] for when, values in linear.items()},
+            **{f"kernel_auc_{when}": values for when, values in kernel.items()},
+            new_members_auc=new_members,
+        )
+        lost = others.aspects.filter(kept).select(about)
+        lost = lost.with_columns(**{f"auc_{w}": values[width:] for w, values in linear.items()})
+        return Erased(vectors, eraser, _figures(target, erased, lost, eraser.rank, seed))
 
 
-def _other_axes(mined: Labelling, target: Labelling) -> Bools:
+def _spread(sides: Sides, places: Ints, size: int) -> Sides:
+    """The same labels at these places among more members, whose own are unknown."""
+
+    def column(old: Bits) -> Bits:
+        new = np.zeros(size, dtype=bool)
+        new[places[bits.members(old)]] = True
+        return np.packbits(new)
+
+    parts = sides.positive, sides.known, sides.unseen
+    return Sides(size, *(np.array([column(old) for old in part]) for part in parts))
+
+
+def _other_axes(mined: Labelling, relations: pl.Series, erased: Sides) -> Bools:
     """Erasing "male" erases "female" too; but one type or many-valued value spares the others."""
-    at = np.searchsorted(mined.members, target.members)
     kept = np.ones(len(mined.aspects), dtype=bool)
-    for column, relation in enumerate(target.aspects["relation"]):
-        for sibling in (mined.aspects["relation"] == relation).arg_true():
-            own, other = target.labels[:, column], mined.labels[at, sibling]
-            same = (own == other)[(own != UNKNOWN) & (other != UNKNOWN)]
-            kept[sibling] &= not (len(same) and abs(2 * same.mean() - 1) > 0.99)
+    for positive, known, relation in zip(erased.positive, erased.known, relations, strict=True):
+        siblings = (mined.aspects["relation"] == relation).to_numpy()
+        common = known & mined.sides.known[siblings]
+        differing = bits.count(common & (positive ^ mined.sides.positive[siblings]))
+        kept[siblings] &= np.abs(bits.count(common) - 2 * differing) <= 0.99 * bits.count(common)
     return kept
 
 
-def _scores(points: Floats, labels: Ints, test: Bools, probe: str, seed: int) -> Floats:
-    train = labels[~test]
-    probes, _ = fit_probes(points[~test], train == 1, train != UNKNOWN, probe, seed)
-    return probes.decide(points[test])
+def _aucs(points: Rows, sides: Sides, tests: list[Bools], probe: str, seed: int) -> Floats:
+    """Each aspect's mean AUC on the tests, each from a fit without its members."""
+    held = [np.packbits(test) for test in tests]
+    fits = fit_each(points, sides.positive, [sides.known & ~each for each in held], probe, seed)
+    areas = [
+        tested(fit.probes, points, sides.positive, sides.known & each)[1]
+        for fit, each in zip(fits, held, strict=True)
+    ]
+    return np.ma.masked_invalid(areas).mean(axis=0).filled(np.nan)
 
 
-def _auc(points: Floats, labels: Ints, test: Bools, probe: str, seed: int) -> Floats:
-    scores = _scores(points, labels, test, probe, seed)
-    return auc(labels[test] == 1, scores, labels[test] != UNKNOWN)
-
-
-def _cross_validated_auc(points: Floats, labels: Ints, seed: int) -> Floats:
+def _cross_validated_auc(points: Rows, sides: Sides, test: Bools, seed: int) -> Floats:
     """A linear probe both trained and scored on members that the eraser never saw."""
-    folds = np.random.default_rng(seed).permutation(len(points)) % _FOLDS
-    each = np.array([_auc(points, labels, folds == fold, "linear", seed) for fold in range(_FOLDS)])
-    return np.ma.masked_invalid(each).mean(axis=0).filled(np.nan)
+    folds = np.full(len(test), -1, dtype=np.int8)
+    folds[test] = np.random.default_rng(seed).permutation(np.count_nonzero(test)) % _FOLDS
+    among_test = replace(sides, known=sides.known & np.packbits(test))
+    return _aucs(points, among_test, [folds == fold for fold in range(_FOLDS)], "linear", seed)
 
 
 def _figures(

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import UNKNOWN
 from aspecta.aspects.files import label_from_file
 from aspecta.aspects.labelling import EVERYONE, EntityClass, Labelling, require_types
 from aspecta.aspects.mining import Miner
@@ -18,12 +17,13 @@ from aspecta.errors import InputError, examples
 from aspecta.folders import StrPath
 from aspecta.formats import read_graph
 from aspecta.graph import Graph
-from aspecta.notes import log, progress
-from aspecta.probes.fitting import fit_probes
-from aspecta.space.evaluation import held_out_members, measure_axes, measure_simtop
+from aspecta.notes import log
+from aspecta.probes.fitting import check_dimensions
+from aspecta.space.classes import Fitted, fit_classes, in_file_order
 from aspecta.space.facts import labelled_facts
 from aspecta.space.settings import FitSettings
 from aspecta.space.space import Space, Spaces
+from aspecta.tasks import job
 from aspecta.threads import side_by_side
 from aspecta.vectors import Vectors
 
@@ -37,6 +37,8 @@ def fit(
     *,
     aspects: StrPath | None = None,
     model: str | None = None,
+    scheduler: Any = None,
+    checkpoints: StrPath | None = None,
     **settings: Any,
 ) -> Space:
     """Fit and measure the axes of one class.
@@ -47,6 +49,8 @@ def fit(
         class_: The class's id or label; "all" means every entity.
         aspects: An aspect file. Without one, aspects are mined by threshold.
         model: The embedding model to train in place of `vectors`; by default a quick SVD.
+        scheduler: A Dask client, or a scheduler's address. By default, this machine's cores.
+        checkpoints: A folder that keeps finished work, from which a stopped fit resumes.
         settings: `probe`, `seed`, `min_share`, `min_count`, `simtop_k`, `distance`.
     """
     if class_ is None and aspects is None:
@@ -54,7 +58,9 @@ def fit(
     if not isinstance(class_, str | None):
         raise InputError("fit takes one class's name. For several, use fit_all.")
     classes = [] if class_ is None else [class_]
-    [space] = fit_all(graph, vectors, classes, aspects=aspects, model=model, **settings).values()
+    with job(scheduler, checkpoints):
+        spaces = fit_all(graph, vectors, classes, aspects=aspects, model=model, **settings)
+    [space] = spaces.values()
     return space
 
 
@@ -65,6 +71,8 @@ def fit_all(
     *,
     aspects: StrPath | None = None,
     model: str | None = None,
+    scheduler: Any = None,
+    checkpoints: StrPath | None = None,
     **settings: Any,
 ) -> Spaces:
     """Like `fit`, for several classes: by default each with `min_members` and a usable aspect."""
@@ -94,14 +102,10 @@ def fit_all(
 
     # Classes with the very same members, common in deep hierarchies, are fitted once.
     distinct = {_content(each): each for each in labellings}
-    with progress("Fitting axes", sum(each.labels.size for each in distinct.values())) as advance:
-
-        def fit_one(labelling: Labelling) -> Space:
-            space = fitter.space(labelling)
-            advance(labelling.labels.size)
-            return space
-
-        fitted = dict(zip(distinct, side_by_side(fit_one, list(distinct.values())), strict=True))
+    ordered = [in_file_order(each, fitter.rows) for each in distinct.values()]
+    with job(scheduler, checkpoints):
+        results = fit_classes(ordered, fitter.vectors, fitter.rows, options)
+    fitted = dict(zip(distinct, map(fitter.space, ordered, results), strict=True))
     return Spaces(
         {
             each.class_id: replace(fitted[_content(each)], name=each.name, class_id=each.class_id)
@@ -120,6 +124,7 @@ class _Fitter:
     def __init__(
         self, graph: Graph, vectors: Vectors, settings: FitSettings, embedded: bool
     ) -> None:
+        check_dimensions(vectors.dim)
         self.graph, self.vectors, self.settings = graph, vectors, settings
         self.rows = vector_rows(graph, vectors)
         self.miner = Miner(graph, settings, trained_triples(graph, vectors), self.rows >= 0)
@@ -137,19 +142,12 @@ class _Fitter:
             "classes": class_table(graph).head(_CLASSES_SHOWN).to_dicts(),
         }
 
-    def space(self, labelling: Labelling) -> Space:
+    def space(self, labelling: Labelling, fitted: Fitted) -> Space:
         graph, settings, members = self.graph, self.settings, labelling.members
-        points = self.vectors.rows(self.rows[members])
-        test = held_out_members(labelling, settings.seed)
-        figures, test_scores = measure_axes(points, labelling, test, settings)
-        simtop = measure_simtop(points, test_scores, labelling, test, settings)
-
-        positive, known = labelling.labels == 1, labelling.labels != UNKNOWN
-        probes, left_out = fit_probes(points, positive, known, settings.probe, settings.seed)
-        scores = probes.decide(points)
-        np.copyto(left_out, scores, where=np.isnan(left_out))
         axes = (
-            counted_aspects(labelling).hstack(figures).with_columns(probe=pl.Series(probes.kinds))
+            counted_aspects(labelling)
+            .hstack(fitted.figures)
+            .with_columns(probe=pl.Series(fitted.probes.kinds))
         )
         last = ["relation_label", "value_label"]
         relations = self.miner.relations(members)
@@ -159,17 +157,17 @@ class _Fitter:
             axes=axes.select(pl.exclude(last), *last),
             coordinates=Vectors(
                 graph.entities.take(members),
-                scores,
+                fitted.scores,
                 name="coordinates",
                 columns=axes["name"].to_list(),
                 labels=graph.entity_labels.gather(members),
             ),
-            left_out=np.asfortranarray(left_out),  # these two are read by axis
-            labels=np.asfortranarray(labelling.labels),
+            left_out=fitted.left_out,
+            labels=labelling.labels,
             unseen=labelling.unseen,
-            held_out=test,
-            simtop=simtop,
-            probes=probes,
+            held_out=fitted.test,
+            simtop=fitted.simtop,
+            probes=fitted.probes,
             vectors=self.vectors,
             triples=self.triples,
             settings=settings.model_dump(),
@@ -179,7 +177,7 @@ class _Fitter:
 
 
 def require_usable(labelling: Labelling, settings: FitSettings, mined: bool) -> None:
-    two_sided = (labelling.labels == 1).any(axis=0) & (labelling.labels == 0).any(axis=0)
+    two_sided = np.all(labelling.counts, axis=0)
     if two_sided.any():
         if not two_sided.all():
             names = examples(labelling.aspects["name"].filter(~two_sided))

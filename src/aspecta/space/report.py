@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from aspecta import mapped
 from aspecta.arrays import UNKNOWN, Floats, Ints
 from aspecta.pages import counted, write_page
 from aspecta.space import evaluation, views
@@ -63,9 +64,15 @@ def _packed(space: Space, points: int) -> dict[str, Any]:
     extremes = views.extremes(space, _EXTREMES)
     named, numbers = np.unique(np.concatenate([shown, extremes.ravel()]), return_inverse=True)
     # An extreme member is its number in `entities` times 3, plus its label; -1 is no member.
-    labels = space.labels[extremes, np.arange(len(extremes))[:, None, None]] - UNKNOWN
-    marked = np.where(extremes < 0, -1, numbers[len(shown) :].reshape(extremes.shape) * 3 + labels)
-    positions = ((space.left_out[shown] - low) / (high - low) * _LEVELS).clip(0, _LEVELS - 1)
+    labels, scores = (
+        mapped.gather(space.labels, named) - UNKNOWN,
+        mapped.gather(space.left_out, shown),
+    )
+    listed = numbers[len(shown) :].reshape(extremes.shape)
+    marked = np.where(
+        extremes < 0, -1, listed * 3 + labels[listed, np.arange(len(listed))[:, None, None]]
+    )
+    positions = ((scores - low) / (high - low) * _LEVELS).clip(0, _LEVELS - 1)
     return {
         "name": space.name,
         "members": space.members,
@@ -82,9 +89,9 @@ def _packed(space: Space, points: int) -> dict[str, Any]:
         "entities": space.member_labels.gather(named).to_list(),
         "extremes": marked.tolist(),
         "points": numbers[: len(shown)].tolist(),
-        "cells": _bytes(((space.labels[shown] - UNKNOWN).astype(int) * _LEVELS + positions).T),
+        "cells": _bytes((labels[numbers[: len(shown)]].astype(int) * _LEVELS + positions).T),
         "original_plane": _plane(space.original(shown)),
-        "aspect_plane": _plane(space.left_out[shown]),
+        "aspect_plane": _plane(scores),
     }
 
 

@@ -7,6 +7,7 @@ perfectly, so the final coordinates would flatter it.
 import numpy as np
 import polars as pl
 
+from aspecta import mapped
 from aspecta.arrays import UNKNOWN, Floats, Ints
 from aspecta.metrics.neighbours import smallest
 from aspecta.space.space import Space
@@ -32,6 +33,12 @@ def principal_plane(points: Floats) -> Floats:
 
 def histograms(scores: Floats, labels: Ints) -> tuple[Floats, Floats, Ints]:
     """Each axis's lowest and highest edge, and axes × (unknown, no, yes) × BINS counts."""
+    parts = [_histograms(scores[:, c], labels[:, c]) for c in mapped.blocks(scores, labels, axis=1)]
+    low, high, counts = map(np.concatenate, zip(*parts, strict=True))
+    return low, high, counts
+
+
+def _histograms(scores: Floats, labels: Ints) -> tuple[Floats, Floats, Ints]:
     low, high = np.minimum(scores.min(axis=0), -0.01), np.maximum(scores.max(axis=0), 0.01)
     # Zero is put on an edge, so that no bar straddles the threshold.
     width = (high - low) / (BINS - 1)
@@ -39,7 +46,7 @@ def histograms(scores: Floats, labels: Ints) -> tuple[Floats, Floats, Ints]:
     cells = np.minimum(((scores - low) / width).astype(np.int32), BINS - 1)
     cells += (labels - UNKNOWN).astype(np.int32) * BINS
     cells += np.arange(scores.shape[1], dtype=np.int32) * 3 * BINS
-    counts = np.bincount(cells.ravel(), minlength=scores.shape[1] * 3 * BINS)
+    counts = np.bincount(cells.ravel("K"), minlength=scores.shape[1] * 3 * BINS)
     return low, low + width * BINS, counts.reshape(-1, 3, BINS)
 
 
@@ -48,9 +55,13 @@ def extremes(space: Space, most: int) -> Ints:
 
     The last list holds only positive coordinates, and is padded with -1.
     """
-    scores = np.ascontiguousarray(space.left_out.T)
-    inferred = (space.labels.T == UNKNOWN) & (scores > 0)
-    most = min(most, space.members)
+    scores, labels, most = space.left_out, space.labels, min(most, space.members)
+    parts = mapped.blocks(scores, labels, axis=1)
+    return np.concatenate([_extremes(scores.T[part], labels.T[part], most) for part in parts])
+
+
+def _extremes(scores: Floats, labels: Ints, most: int) -> Ints:
+    inferred = (labels == UNKNOWN) & (scores > 0)
     likely = smallest(np.where(inferred, -scores, 0), most)
     likely[~np.take_along_axis(inferred, likely, axis=1)] = -1
     return np.stack([smallest(-scores, most), smallest(scores.copy(), most), likely], axis=1)

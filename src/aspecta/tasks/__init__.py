@@ -4,7 +4,8 @@ A task is a function of the module level, or a `partial` of one, and an item. It
 and changes nothing, so that it may run anywhere, twice, or not at all.
 """
 
+from aspecta.tasks.blocks import fill_rows
 from aspecta.tasks.checkpoints import keepable
 from aspecta.tasks.running import job, run_tasks, task_results
 
-__all__ = ["job", "keepable", "run_tasks", "task_results"]
+__all__ = ["fill_rows", "job", "keepable", "run_tasks", "task_results"]

@@ -17,7 +17,7 @@ from aspecta.metrics.neighbours import nearest
 from aspecta.metrics.simtop import simtop
 from aspecta.names import listed
 from aspecta.notes import progress
-from aspecta.probes.fitting import standardised
+from aspecta.probes.problem import standardised
 from aspecta.space.selection import AxisNames, named_axes
 from aspecta.space.space import MOST_AXES_FOR_EQUAL, Space
 from aspecta.space.uses.result import Result

@@ -30,6 +30,11 @@ function gapChart(row) {
     mark(row.kappa_unseen, "orange"), mark(row.kappa_stored, "blue"));
 }
 
+function sampling(rows, scope) {
+  const margins = rows.map((row) => row[`${scope}_interval`]).filter(Boolean).map(([low, high]) => (high - low) / 2);
+  return margins.length ? ` (among ${count(rows[0][`${scope}_pool`])}; ±${score(Math.max(...margins))} at most)` : "";
+}
+
 function simtopCharts(space) {
   const names = { original: "original vectors", aspect: "aspect space", random: "random members" };
   const colours = { original: "orange", aspect: "blue", random: "grey" };
@@ -41,7 +46,7 @@ function simtopCharts(space) {
   }
   return [...charts].map(([title, rows]) => el("div", {}, el("h3", {}, title),
     [["held_out", "Held out"], ["all", "All members"]].map(([scope, heading]) => [
-      el("div", { class: "muted small" }, heading),
+      el("div", { class: "muted small" }, heading, sampling(rows, scope)),
       bars(rows.map((row) => ({ label: names[row.neighbours], value: row[scope], colour: colours[row.neighbours] })), score, 1),
     ])));
 }

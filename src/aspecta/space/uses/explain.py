@@ -7,8 +7,8 @@ import polars as pl
 
 from aspecta.arrays import UNKNOWN
 from aspecta.display import Section
-from aspecta.probes.fitting import standardised
 from aspecta.probes.linear import ridge
+from aspecta.probes.problem import standardised
 from aspecta.space.uses.result import Result, marked_names
 from aspecta.space.uses.similar import compared, told
 

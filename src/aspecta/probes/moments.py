@@ -1,0 +1,95 @@
+"""The sums over all rows from which a linear model follows, taken block by block."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from aspecta.arrays import Floats, row_blocks
+from aspecta.bits import Bits
+from aspecta.rows import TASK_ROWS, Rows
+from aspecta.tasks import keepable, run_tasks
+
+Part = tuple[Bits, Bits]
+"""Some members as one column of bits, and yes/no columns to be learnt from them."""
+_CACHED_ROWS = 4096
+_FOR_ORIGIN = 256
+
+
+@keepable
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Of vectors x and 0/1 labels y. Two of them add up to those of all their rows."""
+
+    size: int
+    centre: Floats
+    share: Floats
+    """The mean of y."""
+    gram: Floats
+    """Σ (x − centre)(x − centre)ᵀ."""
+    cross: Floats
+    """Σ (x − centre)(y − share)ᵀ."""
+
+    def __add__(self, other: "Moments") -> "Moments":
+        size = self.size + other.size
+        theirs = other.size / max(size, 1)
+        step, rise = other.centre - self.centre, other.share - self.share
+        return Moments(
+            size,
+            self.centre + theirs * step,
+            self.share + theirs * rise,
+            self.gram + other.gram + np.outer(self.size * theirs * step, step),
+            self.cross + other.cross + np.outer(self.size * theirs * step, rise),
+        )
+
+
+def moments_of(points: Rows, parts: Sequence[Part], dtype: Any = np.float32) -> list[Moments]:
+    """Each part's moments, in one pass. Products within a block are taken in `dtype`."""
+    blocks = row_blocks(len(points), TASK_ROWS)
+    totals: list[Moments] = []
+
+    def items() -> Iterator[tuple[Rows, list[Part]]]:
+        for block in blocks:
+            own = slice(block.start // 8, block.stop // 8)
+            yield points[block], [(mask[own], labels[:, own]) for mask, labels in parts]
+
+    def add(found: list[Moments]) -> None:
+        totals[:] = map(Moments.__add__, totals, found) if totals else found
+
+    if parts:
+        run_tasks("Summing rows", partial(_of_block, dtype), items(), [1] * len(blocks), add)
+    return totals
+
+
+def _of_block(dtype: Any, item: tuple[Rows, list[Part]]) -> list[Moments]:
+    points = item[0].read()
+    return [_of_part(points, *part, dtype) for part in item[1]]
+
+
+def _of_part(points: Floats, mask: Bits, labels: Bits, dtype: Any) -> Moments:
+    rows = np.flatnonzero(np.unpackbits(mask).view(bool))
+    size, dim = max(len(rows), 1), points.shape[1]
+    # A row of ones beside the labels gives the sum of the vectors from the same product.
+    sides = np.vstack([np.unpackbits(labels, axis=1).take(rows, axis=1), np.ones(len(rows), "u1")])
+    # Measuring from a point nearby keeps float32's digits, and a constant dimension at exactly 0.
+    first = points[rows[:_FOR_ORIGIN]]
+    origin = (first.sum(axis=0, dtype=np.float64) / max(len(first), 1)).astype(points.dtype)
+    gram, cross = np.zeros((dim, dim), dtype), np.zeros((len(sides), dim), dtype)
+    for part in row_blocks(len(rows), _CACHED_ROWS):
+        shifted = points.take(rows[part], axis=0).astype(
+            np.promote_types(dtype, points.dtype), copy=False
+        )
+        shifted -= origin
+        shifted = shifted.astype(dtype, copy=False)
+        gram += shifted.T @ shifted
+        cross += sides[:, part].astype(dtype) @ shifted
+    total, share = cross[-1].astype(np.float64), np.count_nonzero(sides[:-1], axis=1) / size
+    return Moments(
+        len(rows),
+        origin + total / size,
+        share,
+        gram - np.outer(total, total / size),
+        cross[:-1].T - np.outer(total, share),
+    )

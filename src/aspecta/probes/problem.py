@@ -1,0 +1,65 @@
+"""What a solver is given: aspects that share their labelled members, or a sample of those."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from aspecta.arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from aspecta.probes.moments import Moments
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    points: Floats
+    """Standardised."""
+    positive: Bools
+    seed: int
+    mass: Floats | None = None
+    """If the rows are a sample, how many members each stands for."""
+    moments: "Moments | None" = None
+    """If the rows are a sample, those of all the members, standardised alike."""
+
+    @property
+    def targets(self) -> Floats:
+        return signs(self.positive)
+
+    def only(self, rows: Ints) -> "Problem":
+        """A problem of its own, from fewer rows."""
+        points, mass = self.points[rows], None if self.mass is None else self.mass[rows]
+        return Problem(points - points.mean(axis=0), self.positive[rows], self.seed, mass)
+
+
+def signs(positive: Bools) -> Floats:
+    """Labels as the regression targets +1 and -1."""
+    return positive.astype(np.float32) * 2 - 1
+
+
+def standardised(rows: Floats, moments: "Moments | None" = None) -> tuple[Floats, Floats, Floats]:
+    """The rows at mean 0 and variance 1, and the centre and scale that made them so.
+
+    With `moments`, the mean and variance are theirs.
+    """
+    centre = rows.mean(axis=0, dtype=np.float64) if moments is None else moments.centre
+    centre = centre.astype(np.promote_types(rows.dtype, np.float32))
+    points = (rows - centre).astype(np.float32, copy=False)
+    if moments is None:
+        spread = np.sqrt(np.einsum("ij,ij->j", points, points, dtype=np.float64) / len(points))
+    else:
+        spread = np.sqrt(np.diag(moments.gram).clip(0) / moments.size)
+    # A dimension that varies only by rounding must not be blown up to unit variance.
+    varies = spread > np.maximum(4 * np.finfo(centre.dtype).eps * np.abs(centre), 1e-30)
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=varies).astype(np.float32)
+    return np.multiply(points, scale, out=points), centre, scale
+
+
+def scaled(moments: "Moments", scale: Floats) -> "Moments":
+    """The moments of the standardised vectors."""
+    return replace(
+        moments,
+        centre=np.zeros_like(moments.centre),
+        gram=moments.gram * scale * scale[:, None],
+        cross=moments.cross * scale[:, None],
+    )

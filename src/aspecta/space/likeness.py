@@ -1,0 +1,89 @@
+"""simtop before and after: how alike members are to their nearest neighbours."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from aspecta import bits
+from aspecta.arrays import Bools, Ints
+from aspecta.aspects.labelling import Sides
+from aspecta.metrics.neighbours import nearest
+from aspecta.metrics.simtop import MODES, likenesses, mean_and_interval
+from aspecta.probes.fitted import Probes
+from aspecta.probes.problem import standardised
+from aspecta.rows import Rows
+from aspecta.space.settings import FitSettings
+
+MOST_QUERIES = 2000
+MOST_POOLED = 20_000
+"""The search is quadratic, so in a larger class neighbours come from a sample of this size."""
+
+_SCOPES = ("all", "held_out")
+_SCHEMA = pl.Schema(
+    {
+        "k": pl.Int64(),
+        "distance": pl.String(),
+        "alike": pl.String(),
+        "neighbours": pl.String(),
+        **dict.fromkeys(_SCOPES, pl.Float64()),
+        **{f"{scope}_interval": pl.List(pl.Float64) for scope in _SCOPES},
+        **{f"{scope}_pool": pl.Int64() for scope in _SCOPES},
+    }
+)
+
+
+def measure_simtop(
+    points: Rows, probes: Probes, sides: Sides, test: Bools, settings: FitSettings
+) -> pl.DataFrame:
+    """simtop among the original vectors, on the axes of `probes`, and among random members.
+
+    For `held_out`, both the queries and their neighbours are test members.
+    """
+    rng = np.random.default_rng(settings.seed)
+
+    def some(members: Ints) -> Ints:
+        if len(members) <= MOST_POOLED:
+            return members
+        return np.sort(rng.choice(members, MOST_POOLED, replace=False))
+
+    labelled = bits.members(np.bitwise_or.reduce(sides.known))
+    pools = dict(zip(_SCOPES, (some(labelled), some(labelled[test[labelled]])), strict=True))
+    # The paper measures the original vectors after standardising them.
+    _, centre, scale = standardised(points[some(np.flatnonzero(~test))].read())
+    pooled = np.union1d(*pools.values())
+    vectors = points[pooled].read()
+    spaces = {"original": (vectors - centre) * scale, "aspect": probes.decide(vectors)}
+
+    sizes = sorted({10, settings.simtop_k})
+    distances = list(dict.fromkeys(("euclidean", settings.distance)))
+    rows: dict[tuple[Any, ...], dict[str, Any]] = {
+        (k, distance, alike, space): {f"{scope}_pool": len(pools[scope]) for scope in _SCOPES}
+        for k in sizes
+        for distance in distances
+        for alike in MODES
+        for space in (*spaces, "random")
+    }
+    for scope, pool in pools.items():
+        positive, known, size = bits.at(sides.positive, pool), bits.at(sides.known, pool), len(pool)
+        possible = [k for k in sizes if k < size]
+        queries = rng.permutation(size)[:MOST_QUERIES]
+        for distance in distances if possible else ():
+            found = {
+                space: nearest(
+                    matrix[np.searchsorted(pooled, pool)], queries, possible[-1], distance
+                )
+                for space, matrix in spaces.items()
+            }
+            others = rng.integers(1, size, found["aspect"].shape)
+            found["random"] = (queries[:, None] + others) % size
+            for space, neighbours in found.items():
+                for alike, pairs in likenesses(positive, known, queries, neighbours).items():
+                    for k in possible:
+                        mean, interval = mean_and_interval(pairs[:, :k])
+                        rows[k, distance, alike, space] |= {
+                            scope: mean,
+                            f"{scope}_interval": interval,
+                        }
+    table = [dict(zip(_SCHEMA, key, strict=False)) | values for key, values in rows.items()]
+    return pl.DataFrame(table, schema=_SCHEMA)
