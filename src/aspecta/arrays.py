@@ -16,3 +16,16 @@ UNKNOWN = -1
 def row_blocks(size: int, step: int) -> list[slice]:
     """Slices of at most `step` rows that cover `size` rows."""
     return [slice(start, start + step) for start in range(0, size, step)]
+
+
+def distinct(values: Ints) -> Ints:
+    """`numpy.unique` by sorting, which on millions of codes is many times as fast as its hashing."""
+    ordered = np.sort(values)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+
+
+def found_in(ordered: Ints, wanted: Ints) -> Bools:
+    """Whether each wanted value is among the sorted ones."""
+    if not len(ordered):
+        return np.zeros(len(wanted), dtype=bool)
+    return ordered[np.searchsorted(ordered[:-1], wanted)] == wanted

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import Bools, Ints
+from aspecta.arrays import Bools, Ints, distinct, found_in
 from aspecta.graph import Graph
 
 TYPE = "type"
 """Stands in for the relation of an aspect that is a class."""
+_SCAN_RATIO = 3
 
 
 def _no_pairs() -> Ints:
@@ -29,14 +30,14 @@ class Facts:
     doubts: Ints = field(default_factory=_no_pairs)
     """Pairs that the graph neither settles nor rules out; their label is unknown."""
     unseen: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
-    """Entities with this relation of which the vectors saw no triple in training."""
+    """The sorted entities with this relation of which the vectors saw no triple in training."""
     closed: bool = False
     """Whether an entity with no value is negative rather than unknown."""
 
     @property
     def holders(self) -> Ints:
         """The entities that have a value."""
-        return np.flatnonzero(np.bincount(self.pairs[:, 0]))
+        return distinct(self.pairs[:, 0])
 
     def among(self, wanted: Bools) -> "Facts":
         """Only the facts about the entities that a mask over all codes selects."""
@@ -51,6 +52,28 @@ def entity_mask(graph: Graph, codes: Ints) -> Bools:
     mask = np.zeros(len(graph.entities), dtype=bool)
     mask[codes] = True
     return mask
+
+
+def without(codes: Ints, others: Ints) -> Ints:
+    return codes[~found_in(np.sort(others), codes)]
+
+
+class ByEntity:
+    """Pairs that are sorted by entity, from which a small class's are cut without a scan."""
+
+    def __init__(self, pairs: Ints) -> None:
+        self.pairs, self._entities = pairs, np.ascontiguousarray(pairs[:, 0])
+
+    def of(self, entities: Ints) -> Ints:
+        """The pairs of these sorted entities."""
+        if len(entities) * _SCAN_RATIO > len(self.pairs):
+            return self.pairs.compress(found_in(entities, self._entities), axis=0)
+        entities = entities.astype(self._entities.dtype)
+        starts = np.searchsorted(self._entities, entities)
+        counts = np.searchsorted(self._entities, entities, "right") - starts
+        return self.pairs[
+            np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+        ]
 
 
 def edges(graph: Graph, relation: int, reverse: bool = False) -> Ints:
@@ -68,7 +91,9 @@ def relation_facts(graph: Graph, relation: int, trained: Bools, reverse: bool = 
     pairs = edges(graph, relation, reverse)
     seen = pairs[trained[graph.span(relation)]]
     # Training on "a spouse b" shows b's fact too.
-    mirrored = seen[np.isin(pair_keys(seen[:, ::-1]), pair_keys(pairs)), 1]
+    holders = distinct(pairs[:, 0])
+    mutual = seen[found_in(holders, seen[:, 1])]
+    mirrored = mutual[found_in(np.sort(pair_keys(pairs)), pair_keys(mutual[:, ::-1])), 1]
     label = graph.relation_labels[relation]
     return Facts(
         relation="^" * reverse + graph.relations[relation],
@@ -76,7 +101,7 @@ def relation_facts(graph: Graph, relation: int, trained: Bools, reverse: bool = 
         pairs=pairs,
         value_ids=graph.entities.series,
         value_labels=graph.entity_labels,
-        unseen=np.setdiff1d(pairs[:, 0], np.concatenate([seen[:, 0], mirrored])),
+        unseen=without(holders, np.concatenate([seen[:, 0], mirrored])),
     )
 
 

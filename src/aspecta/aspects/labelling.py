@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import Field
 
 from aspecta import bits, mapped
-from aspecta.arrays import UNKNOWN, Bools, Ints
+from aspecta.arrays import UNKNOWN, Bools, Ints, found_in
 from aspecta.aspects.facts import Facts
 from aspecta.bits import Bits
 from aspecta.errors import InputError
@@ -163,7 +163,7 @@ def _fill(labels: Ints, unseen: Bools, members: Ints, facts: Facts, values: Ints
     doubted = np.searchsorted(members, facts.doubts[:, 0])
     without = np.full(len(members), 0 if facts.closed else UNKNOWN, dtype=np.int8)
     without[holders] = 0
-    is_unseen = np.isin(members, facts.unseen)[:, None]
+    is_unseen = found_in(facts.unseen, members)[:, None]
     for columns in mapped.blocks(labels, unseen, axis=1):
         block, wanted = labels[:, columns], values[columns]
         block[:] = without[:, None]

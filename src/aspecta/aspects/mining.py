@@ -6,8 +6,16 @@ from itertools import combinations
 
 import numpy as np
 
-from aspecta.arrays import Bools, Ints
-from aspecta.aspects.facts import TYPE, Facts, entity_mask, pair_keys, relation_facts, type_facts
+from aspecta.arrays import Bools, Ints, found_in
+from aspecta.aspects.facts import (
+    TYPE,
+    ByEntity,
+    Facts,
+    pair_keys,
+    relation_facts,
+    type_facts,
+    without,
+)
 from aspecta.aspects.labelling import (
     EntityClass,
     Labelling,
@@ -64,9 +72,15 @@ class Miner:
 
     def relations(self, members: Ints) -> list[Facts]:
         """The facts about `members` for each relation that they have, the commonest first."""
-        inside = entity_mask(self.graph, members)
-        held = [facts.among(inside) for facts, heads in self._relations if inside[heads].any()]
+        members = np.sort(members)
+        cut = ((facts, pairs.of(members)) for facts, pairs in self._relations)
+        held = [replace(facts, pairs=pairs) for facts, pairs in cut if len(pairs)]
         return sorted(held, key=lambda facts: -len(facts.pairs))
+
+    @cached_property
+    def types(self) -> ByEntity:
+        types = self.graph.types
+        return ByEntity(types[np.argsort(types[:, 0], kind="stable")])
 
     def mine(self, group: EntityClass) -> Labelling:
         """Every aspect of the class that passes the thresholds; there may be none."""
@@ -85,8 +99,7 @@ class Miner:
         return label_members(group.label, group.id, members, kept)
 
     @cached_property
-    def _relations(self) -> list[tuple[Facts, Ints]]:
-        """Each relation's facts, and the entities that have any."""
+    def _relations(self) -> list[tuple[Facts, ByEntity]]:
         graph = self.graph
         relations = [
             *(relation_facts(graph, code, self.trained) for code in range(len(graph.relations))),
@@ -95,16 +108,17 @@ class Miner:
                 for named in zip(*literal_relations(graph), strict=True)
             ),
         ]
-        return [(facts, facts.holders) for facts in relations]
+        return [(facts, ByEntity(facts.pairs)) for facts in relations]
 
     def _subclasses(self, group: EntityClass) -> Facts:
         """Of classes that hold the same members, only the most specific."""
         graph = self.graph
-        facts = type_facts(graph)
-        inside = facts.among(entity_mask(graph, group.members)).pairs[:, 1]
-        counts = np.bincount(inside, minlength=len(graph.classes))
+        pairs = self.types.of(group.members)
+        counts = np.bincount(pairs[:, 1], minlength=len(graph.classes))
         enough = counts >= np.maximum(self.thresholds.min_count, _INSIDE * graph.class_sizes)
-        facts = facts.among(entity_mask(graph, self.members(group)))
+        pairs = pairs[enough[pairs[:, 1]] & self.covered[pairs[:, 0]]]
+        facts = replace(type_facts(graph), pairs=pairs[np.argsort(pairs[:, 1], kind="stable")])
+        classes = np.ascontiguousarray(facts.pairs[:, 1])
         keep = np.zeros(len(graph.classes), dtype=bool)
         child, parent = graph.subclass.T
         has_twin = np.isin(
@@ -112,7 +126,7 @@ class Miner:
         )
         distinct: dict[bytes, int] = {}
         for code in sorted(np.flatnonzero(enough).tolist(), key=has_twin.__getitem__):
-            start, stop = np.searchsorted(facts.pairs[:, 1], [code, code + 1])
+            start, stop = np.searchsorted(classes, np.array([code, code + 1], classes.dtype))
             distinct.setdefault(facts.pairs[start:stop, 0].tobytes(), code)
         keep[list(distinct.values())] = True
         return replace(facts, pairs=facts.pairs[keep[facts.pairs[:, 1]]])
@@ -121,20 +135,25 @@ class Miner:
 def _seen_via(twins: list[Repeat], facts: Facts) -> Facts:
     """A member whose triples of a twin relation were trained on is not unseen."""
     for twin in [repeat.smaller for repeat in twins if repeat.larger is facts]:
-        seen = np.setdiff1d(twin.holders, twin.unseen)
-        facts = replace(facts, unseen=np.setdiff1d(facts.unseen, seen))
+        seen = without(twin.holders, twin.unseen)
+        facts = replace(facts, unseen=without(facts.unseen, seen))
     return facts
 
 
 def repeats(relations: list[Facts]) -> list[Repeat]:
     """The pairs of relations that say nearly the same. `relations` come the commonest first."""
     found = []
+    keys_of = {facts: pair_keys(facts.pairs) for facts in relations}
     for larger, smaller in combinations([f for f in relations if f.relation != TYPE], 2):
         comparable = larger.value_ids is smaller.value_ids
         if comparable and len(smaller.pairs) >= _REPEATED * len(larger.pairs):
             # Both are sorted, so a search stands in for a set intersection.
-            keys, wanted = pair_keys(larger.pairs), pair_keys(smaller.pairs)
-            shared = (keys[np.searchsorted(keys[:-1], wanted)] == wanted).sum()
+            keys, wanted = keys_of[larger], keys_of[smaller]
+            # Most pairs show in their first three tenths that they cannot reach the bar.
+            start = wanted[: int((1 - _REPEATS) * 1.5 * len(wanted)) + 1]
+            if (~found_in(keys, start)).sum() > (1 - _REPEATS) * len(wanted) + 1:
+                continue
+            shared = found_in(keys, wanted).sum()
             if shared >= max(_REPEATS * len(wanted), _REPEATED * len(keys)):
                 found.append(Repeat(smaller, larger, float(shared / len(wanted))))
     return found

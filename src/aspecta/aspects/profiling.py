@@ -9,7 +9,7 @@ import polars as pl
 
 from aspecta import names
 from aspecta.arrays import Ints
-from aspecta.aspects.facts import Facts, entity_mask
+from aspecta.aspects.facts import Facts
 from aspecta.aspects.labelling import (
     EVERYONE,
     EntityClass,
@@ -134,7 +134,7 @@ def profile_class(miner: Miner, group: EntityClass, only: str | None, top: int) 
         group.id,
         group.label,
         len(members),
-        pl.DataFrame(relation_rows(miner.graph, relations, top), infer_schema_length=None),
+        pl.DataFrame(relation_rows(miner, relations, top), infer_schema_length=None),
         pl.DataFrame(repeated, schema={**schema, "share": pl.Float64}, orient="row"),
         candidates,
     )
@@ -145,8 +145,9 @@ def counted_aspects(labelling: Labelling) -> pl.DataFrame:
     return labelling.aspects.with_columns(positives=positives, negatives=negatives)
 
 
-def relation_rows(graph: Graph, relations: list[Facts], top: int, most: int | None = None) -> Rows:
+def relation_rows(miner: Miner, relations: list[Facts], top: int, most: int | None = None) -> Rows:
     """The rows of `ClassProfile.relations`, for the `most` relations that the most members have."""
+    graph = miner.graph
     holders = [len(facts.holders) for facts in relations]
     rows = []
     for position in np.argsort(np.negative(holders), kind="stable")[:most]:
@@ -161,16 +162,16 @@ def relation_rows(graph: Graph, relations: list[Facts], top: int, most: int | No
                 "triples": len(facts.pairs),
                 "distinct_values": len(values),
                 "values": _listed(facts.value_ids, facts.value_labels, values[:top], counts),
-                "value_types": _value_types(graph, values, top) if are_entities else [],
+                "value_types": _value_types(miner, values, top) if are_entities else [],
             }
         )
     return rows
 
 
-def _value_types(graph: Graph, values: Ints, top: int) -> Rows:
+def _value_types(miner: Miner, values: Ints, top: int) -> Rows:
     """A class is passed over for a smaller one that holds nearly as many of the values."""
-    held = graph.types[:, 1].compress(entity_mask(graph, values).take(graph.types[:, 0]))
-    counts = np.bincount(held, minlength=len(graph.classes))
+    graph = miner.graph
+    counts = np.bincount(miner.types.of(np.sort(values))[:, 1], minlength=len(graph.classes))
     order = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), 10 * top)]
     counted, sizes = counts[order], graph.class_sizes[order]
     rank = np.argsort(np.argsort(sizes, kind="stable"))

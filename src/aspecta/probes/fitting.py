@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pkgutil import resolve_name
 
 import numpy as np
@@ -120,7 +121,7 @@ def fit_each(
     solved: list[list[_Solved]] = []
     batches = row_blocks(len(large), max(1, _BYTES_OF_SUMS // (8 * points.dim**2)))
     for number, part in enumerate(batches or [slice(0)]):
-        sums = moments_of(points, [(group.mask, group.positive) for group in large[part]])
+        sums = _sums(points, large[part])
         batch = groups[part.start :] if number + 1 >= len(batches) else groups[part]
         work, items = partial(_solve, solver.function, seed), _items(points, batch, sums, seed)
         costs = [min(group.size, most) for group in batch]
@@ -134,13 +135,24 @@ def fit_each(
     return fits
 
 
+def _sums(points: Rows, groups: list[Group]) -> dict[Group, Moments]:
+    """Fits of the same aspects mostly train on the same members, and share that work."""
+    families: dict[bytes, list[Group]] = {}
+    for group in groups:
+        families.setdefault(group.columns.tobytes(), []).append(group)
+    parts = [(np.array([g.mask for g in same]), same[0].positive) for same in families.values()]
+    return dict(zip(chain(*families.values()), moments_of(points, parts), strict=True))
+
+
 _Item = tuple[Ints, Ints, Floats, Bools, Floats | None, Moments | None]
 
 
-def _items(points: Rows, groups: list[Group], sums: list[Moments], seed: int) -> Iterator[_Item]:
-    """The first groups have `sums`, and are sampled."""
-    for number, group in enumerate(groups):
-        moments = sums[number] if number < len(sums) else None
+def _items(
+    points: Rows, groups: list[Group], sums: dict[Group, Moments], seed: int
+) -> Iterator[_Item]:
+    """Groups that have `sums` are sampled."""
+    for group in groups:
+        moments = sums.get(group)
         rows, mass = group.sample(seed) if moments else (bits.members(group.mask), None)
         yield rows, group.columns, points[rows].read(), bits.at(group.positive, rows), mass, moments
 

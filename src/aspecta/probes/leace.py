@@ -34,7 +34,7 @@ class Eraser:
         """An eraser for each choice of rows, after which, among those with a known label, each
         aspect's two sides have the same mean."""
         sides = np.concatenate([positive & known, known])
-        parts = [(np.packbits(choice), sides) for choice in choices]
+        parts = [(np.packbits(choices, axis=1), sides)]
         return [cls._of(moments) for moments in moments_of(points, parts, np.float64)]
 
     @classmethod

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from aspecta.arrays import Floats, row_blocks
+from aspecta.arrays import Floats, Ints, row_blocks
 from aspecta.bits import Bits
 from aspecta.rows import TASK_ROWS, Rows
 from aspecta.tasks import keepable, run_tasks
 
 Part = tuple[Bits, Bits]
-"""Some members as one column of bits, and yes/no columns to be learnt from them."""
+"""Overlapping choices of members, a column of bits each; and yes/no columns to learn from them."""
 _CACHED_ROWS = 4096
 _FOR_ORIGIN = 256
 
@@ -46,14 +46,14 @@ class Moments:
 
 
 def moments_of(points: Rows, parts: Sequence[Part], dtype: Any = np.float32) -> list[Moments]:
-    """Each part's moments, in one pass. Products within a block are taken in `dtype`."""
+    """The moments of each choice of each part, in one pass. A block's products are in `dtype`."""
     blocks = row_blocks(len(points), TASK_ROWS)
     totals: list[Moments] = []
 
     def items() -> Iterator[tuple[Rows, list[Part]]]:
         for block in blocks:
             own = slice(block.start // 8, block.stop // 8)
-            yield points[block], [(mask[own], labels[:, own]) for mask, labels in parts]
+            yield points[block], [(choices[:, own], labels[:, own]) for choices, labels in parts]
 
     def add(found: list[Moments]) -> None:
         totals[:] = map(Moments.__add__, totals, found) if totals else found
@@ -64,15 +64,25 @@ def moments_of(points: Rows, parts: Sequence[Part], dtype: Any = np.float32) -> 
 
 
 def _of_block(dtype: Any, item: tuple[Rows, list[Part]]) -> list[Moments]:
-    points = item[0].read()
-    return [_of_part(points, *part, dtype) for part in item[1]]
+    """A row that is in several choices is multiplied out only once."""
+    points, found = item[0].read(), []
+    for choices, labels in item[1]:
+        flags = 1 << np.arange(len(choices))
+        cells, sides = flags @ np.unpackbits(choices, axis=1), np.unpackbits(labels, axis=1)
+        sums = {
+            cell: _of_rows(points, np.flatnonzero(cells == cell), sides, dtype)
+            for cell in np.flatnonzero(np.bincount(cells)).tolist()
+            if cell
+        }
+        nothing = _of_rows(points, np.arange(0), sides, dtype)
+        found += [sum((sums[cell] for cell in sums if cell & flag), nothing) for flag in flags]
+    return found
 
 
-def _of_part(points: Floats, mask: Bits, labels: Bits, dtype: Any) -> Moments:
-    rows = np.flatnonzero(np.unpackbits(mask).view(bool))
+def _of_rows(points: Floats, rows: Ints, labels: Ints, dtype: Any) -> Moments:
     size, dim = max(len(rows), 1), points.shape[1]
     # A row of ones beside the labels gives the sum of the vectors from the same product.
-    sides = np.vstack([np.unpackbits(labels, axis=1).take(rows, axis=1), np.ones(len(rows), "u1")])
+    sides = np.vstack([labels.take(rows, axis=1), np.ones(len(rows), "u1")])
     # Measuring from a point nearby keeps float32's digits, and a constant dimension at exactly 0.
     first = points[rows[:_FOR_ORIGIN]]
     origin = (first.sum(axis=0, dtype=np.float64) / max(len(first), 1)).astype(points.dtype)

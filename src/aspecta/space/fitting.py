@@ -172,7 +172,7 @@ class _Fitter:
             triples=self.triples,
             settings=settings.model_dump(),
             origin=self.origin
-            | {"relations": relation_rows(graph, relations, _VALUES_SHOWN, _RELATIONS_SHOWN)},
+            | {"relations": relation_rows(self.miner, relations, _VALUES_SHOWN, _RELATIONS_SHOWN)},
         )
 
 
