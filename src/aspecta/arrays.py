@@ -19,7 +19,7 @@ def row_blocks(size: int, step: int) -> list[slice]:
 
 
 def distinct(values: Ints) -> Ints:
-    """`numpy.unique` by sorting, which on millions of codes is many times as fast as its hashing."""
+    """`numpy.unique` by sorting, which on millions of codes is far quicker than its hashing."""
     ordered = np.sort(values)
     return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
 

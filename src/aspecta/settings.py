@@ -37,6 +37,10 @@ class Settings(BaseModel):
             raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
         return cls.checked(values, str(path))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pydantic's own pickle holds a set, whose order would give a checkpoint a new name."""
+        return type(self).model_validate, (self.model_dump(by_alias=True, exclude_unset=True),)
+
     @model_validator(mode="before")
     @classmethod
     def _name_unknown_keys(cls, values: Any) -> Any:

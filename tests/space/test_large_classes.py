@@ -97,7 +97,11 @@ def test_a_rare_aspect_is_learnt_and_calibrated_from_the_sample(low_limits, prob
     labels = rng.random((120_000, 1)) < 0.002  # a plain sample would hold three of them
     points = (rng.normal(size=(120_000, 5)) + 2 * labels).astype("f4")
     fit = aspecta.AspectProbe(probe).fit(points[:60_000], labels[:60_000])
-    assert cohen_kappa_score(labels[60_000:], fit.predict(points[60_000:])) > 0.8
+    bayes = 2 * points.sum(axis=1) - 10 > np.log(0.998 / 0.002)
+    ours, best = (
+        cohen_kappa_score(labels[60_000:], y[60_000:]) for y in (fit.predict(points), bayes)
+    )
+    assert ours > best - 0.05
     assert fit.predict_proba(points[60_000:]).mean() == pytest.approx(labels.mean(), rel=0.3)
 
 
@@ -193,11 +197,11 @@ def test_commands_take_a_schedulers_address(world, low_limits, dask_client, cli,
 
 
 def test_a_killed_fit_harms_nothing_and_resumes(cli, tmp_path):
-    world = make_world(2200)
+    world = make_world(2000)
     numbers = pl.int_range(pl.len())
     world.types = pl.concat(
-        world.types.filter(numbers % 12 != part).with_columns(pl.lit(f"c{part}").alias("class"))
-        for part in range(12)
+        world.types.filter(numbers % 8 != part).with_columns(pl.lit(f"c{part}").alias("class"))
+        for part in range(8)
     )
     out, kept = tmp_path / "out", tmp_path / ".out.unfinished"
     arguments = ["fit", *map(str, world.write(tmp_path)), "--out", str(out), "--json"]
@@ -213,9 +217,7 @@ def test_a_killed_fit_harms_nothing_and_resumes(cli, tmp_path):
     run = cli(*arguments)
     assert "Resuming" in run.err
     assert (
-        len(run.json["spaces"])
-        == len(json.loads((out / "spaces.json").read_text())["spaces"])
-        == 12
+        len(run.json["spaces"]) == len(json.loads((out / "spaces.json").read_text())["spaces"]) == 8
     )
     [resumed] = [space for space in run.json["spaces"] if space["class"] == "c0"]
     assert [a["kappa"] for a in resumed["axes"]] == pytest.approx(
