@@ -1,6 +1,6 @@
 """Quality, time and memory of `aspecta embed` at its defaults.
 
-    python benchmarks/embed.py [MODEL]... [--graph NAME] [--time-limit SECONDS]
+    python benchmarks/embed.py [MODEL]... [--graph NAME] [--time-limit SECONDS] [--device DEVICE]
 
 Each model runs through the command line in a process of its own, so time and peak memory are the
 whole command's. NAME is a folder in ASPECTA_TEST_DATA, or `demo`.
@@ -55,12 +55,14 @@ def main() -> None:
     parser.add_argument("models", nargs="*", metavar="|".join(MODELS), default=list(MODELS))
     parser.add_argument("--graph", default="fb15k-237")
     parser.add_argument("--time-limit")
+    parser.add_argument("--device")
     arguments = parser.parse_args()
     if arguments.graph == "demo":
         graph = Path(aspecta.__file__).parent / "demo_data" / "baseball"
     else:
         graph = Path(os.environ["ASPECTA_TEST_DATA"]) / arguments.graph
     options = ["--time-limit", arguments.time_limit] if arguments.time_limit else []
+    options += ["--device", arguments.device] if arguments.device else []
 
     print(
         "| graph | model | dim | penalty | epochs | stopped | seconds | GiB | valid MRR "
