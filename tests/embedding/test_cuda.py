@@ -31,7 +31,9 @@ def test_a_run_from_cuda_resumes_on_the_processor(towns, model, tmp_path, monkey
     whole = aspecta.embed(towns, model, dim=16, epochs=30, device="cuda")
     with monkeypatch.context() as patch:
         train = loop.Run.train
-        patch.setattr(loop.Run, "train", lambda run, _, after: train(run, 40, after) and "time")
+        patch.setattr(
+            loop.Run, "train", lambda run, _, after: train(run, 40, after) and "time_limit"
+        )
         aspecta.embed(towns, model, dim=16, epochs=30, device="cuda", out=tmp_path / "run")
     resumed = aspecta.embed(towns, model, device="cpu", out=tmp_path / "run", resume=True)
     assert resumed.record.finished
