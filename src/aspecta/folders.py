@@ -1,11 +1,12 @@
 """Output folders that appear whole or not at all, and never cost the user a file."""
 
+import glob
 import json
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from aspecta.errors import InputError, examples
@@ -13,6 +14,7 @@ from aspecta.errors import InputError, examples
 StrPath = str | os.PathLike[str]
 MARKER = ".aspecta.json"
 """Names the command that wrote a folder and the files that it wrote."""
+_LOCK = ".aspecta.lock"  # held in a draft for as long as its process lives
 
 
 def check_output(path: StrPath, kind: str, reads: Path | None = None) -> set[str]:
@@ -51,10 +53,8 @@ def output_folder(path: StrPath, kind: str) -> Iterator[Path]:
     """
     check_output(path, kind)
     folder = Path(path).resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    work = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.parent))
-    new, old = work / "new", work / "old"
-    try:
+    with _draft(folder) as work:
+        new, old = work / "new", work / "old"
         new.mkdir()
         yield new
         written = _files(new)
@@ -71,10 +71,30 @@ def output_folder(path: StrPath, kind: str) -> Iterator[Path]:
         if folder.exists():
             folder.rename(old)
         new.rename(folder)
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[Path]:
+    """A working folder beside `folder`. Those of killed runs, which may be huge, go first."""
+    from filelock import FileLock, Timeout
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    prefix = f".{folder.name}-"
+    for lock in folder.parent.glob(f"{glob.escape(prefix)}{'?' * 8}/{_LOCK}"):
+        with suppress(Timeout, OSError), FileLock(lock, timeout=0):
+            _discard(lock.parent, folder)
+    work = Path(tempfile.mkdtemp(prefix=prefix, dir=folder.parent))
+    try:
+        with FileLock(work / _LOCK):
+            yield work
     finally:
-        if old.exists() and not folder.exists():
-            old.rename(folder)
-        shutil.rmtree(work, ignore_errors=True)
+        _discard(work, folder)
+
+
+def _discard(work: Path, folder: Path) -> None:
+    if (work / "old").exists() and not folder.exists():
+        (work / "old").rename(folder)
+    shutil.rmtree(work, ignore_errors=True)
 
 
 def _files(folder: Path) -> set[str]:
