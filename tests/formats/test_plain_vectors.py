@@ -145,7 +145,7 @@ def test_a_map_of_numbers_to_numbers_is_not_guessed(write, matrix):
 
 NPY = (
     b"\x93NUMPY\1\0\x48\0"
-    + b"{'descr':'<f4','fortran_order':False,'shape':(99999999999,4)}".ljust(72)
+    + b"{'descr':'<f4','fortran_order':False,'shape':(999999999,4)}".ljust(72)
 )
 
 
@@ -157,13 +157,13 @@ NPY = (
         ("2 2\na 0.1 0.2 0.3\nb 0.1 0.2 0.3\n", "line 2: there are more than 2"),
         ("2 2\na 1 2\nb nan 4\n", "line 3: 'nan' is not a finite"),
         ("2 999999999\na 1 2\n", "line 2: expected 999999999"),
-        (b"99999999999 2\na " + struct.pack("<2f", 1, 2), "claims 99,999,999,999 vectors"),
+        (b"999999999 2\na " + struct.pack("<2f", 1, 2), "claims 999,999,999 vectors"),
         ("id,x,y\na,0.5,1.5\nb,0.5\n", "line 3: expected 3 columns"),
         ("id,x,y\na,0.5,oops\nb,0.5,1.5\n", "line 2: 'oops'"),
         ("id,x,y\na,0.5,1.5\na,1.5,0.5\n", "duplicate id 'a'"),
         ("id,v\na,[0.1 0.2 ... 0.3]\n", "NumPy shortened"),
         ("a\tknows\tb\n", "expected an id and numbers"),
-        (NPY, "needs 1,599,999,999,984 bytes"),
+        (NPY, "needs 15,999,999,984 bytes"),
         (struct.pack("<Q", 10**12) + b'{"a":1}', "claims"),
         (b"PK\3\4cut", "zip archive is damaged"),
         (b"PAR1\x15cut", "not whole Parquet"),

@@ -6,18 +6,20 @@ import io
 import json
 import lzma
 import mmap
+import tempfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import polars as pl
 
+from aspecta import mapped
 from aspecta.errors import InputError
 from aspecta.folders import StrPath
 from aspecta.ids import check_count
-from aspecta.mapped import map_file
 
 Buffer = bytes | mmap.mmap
 LONGEST_LINE = 16 << 20
@@ -113,11 +115,38 @@ def _chunks(path: Path) -> Iterator[bytes]:
 
 
 def whole(path: Path) -> Buffer:
-    """All of a file's bytes: mapped, unless it is compressed."""
-    with opened(path) as stream:
-        if is_packed(path) or not path.stat().st_size:
-            return stream.read()
-        return map_file(stream, path)
+    """All of a file's bytes: mapped, unless they are compressed and few."""
+    if is_packed(path) or not path.stat().st_size:
+        return spooled(_chunks(path))
+    with path.open("rb") as stream:
+        return mapped.map_file(stream, path)
+
+
+def spooled(chunks: Iterable[bytes]) -> Buffer:
+    """The chunks end to end: in memory if that is small, else in a mapped temporary file."""
+    most = mapped.MOST_BYTES_IN_MEMORY
+    folder = mapped.scratch_folder.get() or tempfile.gettempdir()
+    with tempfile.SpooledTemporaryFile(most, dir=folder) as file:
+        for chunk in chunks:
+            try:
+                file.write(chunk)
+                file.flush()
+            except OSError as error:
+                with suppress(OSError):  # closing tries the write again
+                    file.close()
+                raise InputError(
+                    f"{folder} has no room for a working file ({error.strerror}). "
+                    "Free some space, or use another disk."
+                ) from None
+        if file.tell() > most:
+            return mapped.FileMap(file.fileno(), file.tell())
+        file.seek(0)
+        return file.read()
+
+
+def release_bytes(data: Any, start: int, stop: int) -> None:
+    """Give back the pages behind this stretch of a large file."""
+    mapped.release(np.frombuffer(data, np.uint8)[start:stop])
 
 
 def as_stream(data: Buffer) -> Any:

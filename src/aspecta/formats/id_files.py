@@ -4,12 +4,15 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 import polars.selectors as cs
 
+from aspecta import mapped
+from aspecta.arrays import row_blocks
 from aspecta.errors import InputError
 from aspecta.formats.cells import select_columns
-from aspecta.formats.containers.arrays import read_npy
+from aspecta.formats.containers.arrays import NPY_MARK, Array, read_npy
 from aspecta.formats.files import first_bytes, plain_name, read_json, read_lines, suffix, whole
 from aspecta.formats.headers import TITLE_ROWS, Plan
 from aspecta.formats.parquet import read_parquet
@@ -19,6 +22,7 @@ from aspecta.formats.sheet import read_sheet
 
 _NUMBER_FIRST = r"_ids\.del$|^(?:entities|relations)\.(?:tsv|dict)$|_to_id\.tsv$"
 _MEAN_NAME = 1000
+_NAMES_PER_BLOCK = 1 << 16
 _ROW_WORDS = ("index", "idx", "row")
 _TEXT = pl.col("text")
 
@@ -31,7 +35,7 @@ def read_ids(path: Path, rows: int | None = None) -> pl.Series:
         raise InputError(f"{path} is a folder. Name the file of ids inside it.")
     if suffix(path) == ".json":
         return ordered(read_json(path), path)
-    if first_bytes(path, 6) == b"\x93NUMPY":
+    if first_bytes(path, 6) == NPY_MARK:
         return ordered(read_npy(whole(path), path), path)
     lines = read_lines(path).filter(~_TEXT.str.contains(r"^[\s,;]*$"))
     lines = _without_count(lines.with_columns(_TEXT.str.strip_chars(" ")), path, rows)
@@ -45,6 +49,9 @@ def read_ids(path: Path, rows: int | None = None) -> pl.Series:
 
 def ordered(names: Any, where: object) -> pl.Series:
     """Ids in row order from a list, or from a dict of name to row or of row to name."""
+    if isinstance(names, np.ndarray) and names.ndim == 1 and len(names) > _NAMES_PER_BLOCK:
+        parts = row_blocks(len(names), _NAMES_PER_BLOCK)
+        return pl.concat(_released(names[part], where) for part in parts)
     if hasattr(names, "tolist"):
         names = names.tolist()
     if isinstance(names, dict) and names:
@@ -52,6 +59,12 @@ def ordered(names: Any, where: object) -> pl.Series:
         by_name = all(isinstance(value, int) for value in names.values())
         return _by_number(*((values, keys) if by_name else (keys, values)), where)
     return _texts(names, where)
+
+
+def _released(names: Array, where: object) -> pl.Series:
+    texts = _texts(names.tolist(), where)
+    mapped.release(names)
+    return texts
 
 
 def _texts(names: Any, where: object) -> pl.Series:

@@ -89,7 +89,9 @@ def _footer(path: Path, keys: Keys) -> tuple[Part, list[str]]:
 
 
 def _scan(path: Path, keys: Keys) -> pl.LazyFrame:
-    source = bytes(whole(path)) if is_packed(path) else path.resolve()
+    source = whole(path) if is_packed(path) else path.resolve()
+    if not isinstance(source, bytes | Path):
+        raise InputError(f"{path} is large, and Parquet is not read front to back. Unpack it.")
     scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
     return scan.with_columns(pl.lit(value, pl.String).alias(name) for name, value in keys.items())
 

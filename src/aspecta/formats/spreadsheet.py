@@ -1,5 +1,7 @@
 """CSV in which a name such as `=1+1` stays text when a spreadsheet opens it."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from aspecta.folders import StrPath
@@ -25,5 +27,11 @@ def guarded_frame(frame: pl.DataFrame) -> pl.DataFrame:
 
 def write_csv(frame: pl.DataFrame, path: StrPath) -> None:
     """Write UTF-8 CSV with a header. Text is quoted, so no other separator can split a cell."""
+    write_csv_blocks([frame], path)
+
+
+def write_csv_blocks(frames: Iterable[pl.DataFrame], path: StrPath) -> None:
+    """The same for a table that comes in blocks of rows."""
     with open(path, "wb") as stream:  # noqa: PTH123 - Polars would take a URL for a path
-        guarded_frame(frame).write_csv(stream, quote_style="non_numeric")
+        for number, frame in enumerate(map(guarded_frame, frames)):
+            frame.write_csv(stream, include_header=not number, quote_style="non_numeric")

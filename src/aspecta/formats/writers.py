@@ -1,21 +1,30 @@
 """The table of export formats, and writing one so that no file is lost or left half made."""
 
 import filecmp
-import tempfile
-from collections.abc import Callable
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import polars as pl
+from filelock import FileLock, Timeout
 
+from aspecta import mapped
+from aspecta.arrays import Floats
 from aspecta.errors import InputError
 from aspecta.formats.vectors import find_vectors
 from aspecta.formats.vectors.arrays import write_npz
+from aspecta.formats.vectors.parquet import write_parquet
 from aspecta.formats.vectors.projector import write_projector
 from aspecta.formats.vectors.side_names import side_path
 from aspecta.formats.vectors.source import Source
-from aspecta.formats.vectors.table import write_parquet, write_table
+from aspecta.formats.vectors.table import write_table
 from aspecta.formats.vectors.word2vec import write_word2vec
 from aspecta.ids import Ids
+from aspecta.notes import progress
 from aspecta.vectors import Vectors
 
 WRITERS: dict[str, Callable[[Vectors, Path], None]] = {
@@ -25,7 +34,6 @@ WRITERS: dict[str, Callable[[Vectors, Path], None]] = {
     ".tsv": write_projector,
     **dict.fromkeys([".txt", ".vec", ".w2v", ".bin"], write_word2vec),
 }
-_ROWS_PER_CHECK = 65_536
 
 
 def check_target(path: Path) -> None:
@@ -39,11 +47,19 @@ def write_file(
     """Write the format that `path` names, and return its files. `source` is never written over."""
     check_target(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".export-", dir=path.parent) as work:
-        draft = Path(work) / path.name
-        WRITERS[path.suffix.lower()](vectors, draft)
+    if vectors.matrix.nbytes > mapped.MOST_BYTES_IN_MEMORY:  # too slow to write just to compare
+        _check_replaceable(path, None, overwrite, source)
+    with _work_folder(path) as work:
+        draft = work / path.name
+        try:
+            WRITERS[path.suffix.lower()](vectors, draft)
+        except (OSError, pl.exceptions.ComputeError) as error:
+            reason = getattr(error, "strerror", None) or _os_reason(error)
+            raise InputError(
+                f"{path} could not be written ({reason}). Free some space, or use another disk."
+            ) from None
         _check_read_back(vectors, draft)
-        files = [draft, *(other for other in Path(work).iterdir() if other != draft)]
+        files = [draft, *(other for other in work.iterdir() if other != draft)]
         # An earlier export's names would be read as these vectors' own.
         for new in {*files, side_path(draft)}:
             _check_replaceable(path.with_name(new.name), new, overwrite, source)
@@ -51,8 +67,34 @@ def write_file(
         return [new.replace(path.with_name(new.name)) for new in reversed(files)][::-1]
 
 
-def _check_replaceable(old: Path, new: Path, overwrite: bool, source: Path | None) -> None:
-    if not old.exists() or (new.exists() and filecmp.cmp(old, new, shallow=False)):
+@contextmanager
+def _work_folder(path: Path) -> Iterator[Path]:
+    """An empty folder beside `path`. What a killed export left there is cleared away."""
+    place = path.with_name(f".{path.name}.partial")
+    place.mkdir(exist_ok=True)
+    try:
+        lock = FileLock(place / "lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another export is writing {path}. Wait for it to end.") from None
+    token = mapped.scratch_folder.set(place)  # the read-back's matrix is as large as the export
+    try:
+        with lock:
+            shutil.rmtree(place / "new", ignore_errors=True)
+            (place / "new").mkdir()
+            yield place / "new"
+    finally:
+        mapped.scratch_folder.reset(token)
+        shutil.rmtree(place, ignore_errors=True)
+
+
+def _os_reason(error: Exception) -> str:
+    """Polars wraps the system's words in its own."""
+    number = re.search(r"os error (\d+)", str(error))
+    return os.strerror(int(number[1])) if number else str(error).partition("\n")[0]
+
+
+def _check_replaceable(old: Path, new: Path | None, overwrite: bool, source: Path | None) -> None:
+    if not old.exists() or (new and new.exists() and filecmp.cmp(old, new, shallow=False)):
         return
     if source is not None and (old.samefile(source) or source.resolve() in old.resolve().parents):
         raise InputError(f"{old} is part of what is being exported. Name another file.")
@@ -65,18 +107,24 @@ def _check_read_back(vectors: Vectors, draft: Path) -> None:
     try:
         found = find_vectors(Source(draft))
     except InputError as error:
+        if "has no room" in str(error):
+            raise
         reason = str(error).replace(f"{draft.parent}/", "").partition(". ")[0]
         raise InputError(f"The export could not be read back ({reason}). {remedy}") from None
-    same = found.matrix.shape == vectors.matrix.shape and all(
-        np.allclose(
-            found.matrix[at : at + _ROWS_PER_CHECK],
-            vectors.matrix[at : at + _ROWS_PER_CHECK],
-            rtol=1e-6,
-        )
-        for at in range(0, len(vectors), _ROWS_PER_CHECK)
-    )
-    if not same:
+    if not _same_numbers(found.matrix, vectors.matrix):
         raise InputError(f"The numbers would not be read back from {draft.name}. {remedy}")
     changed = vectors.ids.series.filter(vectors.ids.series.ne_missing(Ids(found.ids).series))
     if len(changed):
         raise InputError(f"{draft.name} cannot hold the id {changed[0]!r} as it is. {remedy}")
+
+
+def _same_numbers(found: Floats, written: Floats) -> bool:
+    if found.shape != written.shape:
+        return False
+    with progress("Checking the export", len(found)) as advance:
+        for rows in mapped.blocks(found, written):
+            ours, theirs = written[rows], found[rows]
+            if not (np.array_equal(theirs, ours) or np.allclose(theirs, ours, rtol=1e-6)):
+                return False
+            advance(len(ours))
+    return True

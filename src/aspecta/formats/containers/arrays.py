@@ -19,12 +19,14 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from aspecta import mapped
 from aspecta.errors import InputError
 from aspecta.formats.files import Buffer, as_stream, check_growth
 
 Array = NDArray[Any]
 Tables = dict[str, Callable[[], Array]]
 """Arrays by name, each made only when it is asked for."""
+NPY_MARK = b"\x93NUMPY"
 _SAFETENSORS_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "bfloat16", "C64": "<c8"}
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
@@ -61,8 +63,10 @@ def view(data: Any, start: int, dtype: Any, shape: Any, where: object) -> Array:
             f"only {max(len(data) - start, 0):,} are there. Copy or download the file again."
         )
     flat = np.frombuffer(data, dtype, math.prod(sizes), start)
-    if dtype.kind == "U" and flat.view(dtype.str[0] + "u4").max(initial=0) > sys.maxunicode:
-        raise ValueError("a name is not Unicode")
+    if dtype.kind == "U":
+        points = flat.view(dtype.str[0] + "u4")
+        if any(points[part].max() > sys.maxunicode for part in mapped.blocks(points)):
+            raise ValueError("a name is not Unicode")
     return flat.reshape(sizes)
 
 
@@ -72,17 +76,24 @@ def whole_numbers(values: Any) -> tuple[int, ...]:
     return tuple(values)
 
 
-def read_npy(data: Any, where: object) -> Array:
+def npy_header(data: Any, where: object) -> tuple[tuple[int, ...], bool, np.dtype[Any], int]:
+    """The shape, whether it is stored by columns, the type, and the byte where the array starts."""
     with damage_reported(where, "the .npy header"), warnings.catch_warnings(action="ignore"):
         stream = io.BytesIO(data[: 1 << 14])
         first = npy.read_magic(stream) == (1, 0)
         read_header = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
         shape, fortran, dtype = read_header(stream)
+        return whole_numbers(shape), fortran, dtype, stream.tell()
+
+
+def read_npy(data: Any, where: object) -> Array:
+    shape, fortran, dtype, start = npy_header(data, where)
+    with damage_reported(where, "the .npy header"):
         if dtype.kind == "O":  # how pandas' strings get saved
             from aspecta.formats.containers.objects import as_array, load_pickle
 
-            return as_array(load_pickle(io.BytesIO(data[stream.tell() :]), where), where)
-        array = view(data, stream.tell(), dtype, shape[::-1] if fortran else shape, where)
+            return as_array(load_pickle(io.BytesIO(data[start:]), where), where)
+        array = view(data, start, dtype, shape[::-1] if fortran else shape, where)
         return array.T if fortran else array
 
 
@@ -98,7 +109,7 @@ def zip_members(data: Buffer, path: Path) -> dict[str, Callable[[], Any]]:
                 content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(
                     content, info.file_size + 1
                 )
-            if info.CRC and zlib.crc32(content) != info.CRC:  # PyTorch may leave it at 0
+            if info.CRC and _checksum(content) != info.CRC:  # PyTorch may leave it at 0
                 raise ValueError("wrong checksum")
             return content
 
@@ -106,6 +117,13 @@ def zip_members(data: Buffer, path: Path) -> dict[str, Callable[[], Any]]:
         entries = zipfile.ZipFile(as_stream(data)).infolist()
     check_growth(path, sum(info.file_size for info in entries))
     return {info.filename: partial(member, info) for info in entries}
+
+
+def _checksum(content: Any) -> int:
+    data, checksum = np.frombuffer(content, np.uint8), 0
+    for part in mapped.blocks(data):
+        checksum = zlib.crc32(data[part].data, checksum)
+    return checksum
 
 
 def npz_tables(members: dict[str, Callable[[], Any]], path: Path) -> Tables:

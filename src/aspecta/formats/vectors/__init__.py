@@ -7,9 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from aspecta import mapped
 from aspecta.errors import InputError, examples
+from aspecta.formats.containers.arrays import NPY_MARK, npy_header
 from aspecta.formats.files import existing, short_name
+from aspecta.formats.partitions import named_alike, part_entries
+from aspecta.formats.vectors import parquet
 from aspecta.formats.vectors.source import Found, Source
+from aspecta.ids import check_count
 from aspecta.notes import log
 from aspecta.vectors import Vectors
 
@@ -29,6 +34,7 @@ VECTOR_FORMATS = (
     "arrays",
     "projector",
     "word2vec",
+    "parquet",
     "table",
 )
 _PLAIN_NAMES = {
@@ -64,6 +70,7 @@ def read_vectors(source: Any, *, ids: Any = None) -> Vectors:
         columns=found.columns,
         labels=found.labels,
         trained_on=found.trained_on,
+        reader=found.reader,
     )
     vectors.name = name if opened.is_file else found.form
     remarks = list(found.remarks)
@@ -86,6 +93,10 @@ def _formats() -> Any:
 
 def find_vectors(source: Source) -> Found:
     """What the first format that claims the source finds in it, not yet checked."""
+    if source.is_file and source.path.is_dir():
+        return parquet.read(source)
+    if source.head.startswith(NPY_MARK):  # refused before the file is even mapped
+        check_count(max(npy_header(source.head, source)[0][:1], default=0), "rows", source)
     if source.is_file and not source.head:
         raise InputError(f"{source} is empty. Check that it was saved in full.")
     for module in _formats():
@@ -98,7 +109,10 @@ def find_vectors(source: Source) -> Found:
 
 
 def _main_file(folder: Path) -> Path:
+    """The file that stands for a folder; the folder itself if it is one table in parts."""
     for module, pattern in ((m, pattern) for m in _formats() for pattern in m.FILES):
+        if module is parquet and named_alike(parts := part_entries(folder)):
+            return parts[0] if len(parts) == 1 and parts[0].is_file() else folder
         files = sorted(path for path in folder.glob(pattern) if path.is_file())
         if len(files) > 1 and not hasattr(module, "ANY_OF_SEVERAL"):
             names = examples((path.name for path in files), 5)
@@ -110,7 +124,9 @@ def _main_file(folder: Path) -> Path:
 
 
 def _warn_if_collapsed(vectors: Vectors) -> None:
-    sample = np.asarray(vectors.matrix[:: len(vectors) // 1000 + 1], np.float64)
+    sample = mapped.gather(
+        vectors.matrix, np.arange(0, len(vectors), len(vectors) // 1000 + 1), float
+    )
     if len(sample) > 2 and sample.var(axis=0).sum() <= _COLLAPSED * (sample**2).mean(axis=0).sum():
         log.warning(
             f"The vectors in {vectors.name} are all nearly the same, so training probably failed. "

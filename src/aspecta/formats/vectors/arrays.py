@@ -1,18 +1,24 @@
 """A matrix from no particular trainer: `.npy`, `.npz`, safetensors, a pickle, an array, a dict."""
 
 import re
+import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from aspecta.arrays import row_blocks
 from aspecta.errors import InputError, examples
-from aspecta.formats.containers.arrays import Array, read_npy
+from aspecta.formats.containers.arrays import NPY_MARK, Array, read_npy
 from aspecta.formats.containers.objects import is_array
 from aspecta.formats.files import whole
 from aspecta.formats.frames import comes_from
 from aspecta.formats.id_files import ordered
+from aspecta.formats.vectors.blocks import written_rows
 from aspecta.formats.vectors.source import Found, Source
+from aspecta.mapped import BLOCK_BYTES
 from aspecta.vectors import Vectors
 
 FILES = ("*.npz", "*.safetensors", "*.npy", "*.pt", "*.pth", "*.pkl")
@@ -22,14 +28,14 @@ _ID_FILES = ("ids.txt", "entities.txt")
 
 def claims(source: Source) -> bool:
     if source.is_file:
-        return source.head.startswith(b"\x93NUMPY") or source.content is not None
+        return source.head.startswith(NPY_MARK) or source.content is not None
     is_frame = comes_from(source.value, "polars") or comes_from(source.value, "pandas")
     return not is_frame and (isinstance(source.value, dict | list) or bool(source.tables))
 
 
 def read(source: Source) -> Found:
     content = source.content if source.is_file else source.value
-    if source.head.startswith(b"\x93NUMPY"):
+    if source.head.startswith(NPY_MARK):
         return _unnamed(source, "NumPy", read_npy(whole(source.path), source))
     if isinstance(content, list) and content and _is_row(source, content[0]):
         return _unnamed(source, "a list of vectors", source.array(content))
@@ -49,11 +55,32 @@ def read(source: Source) -> Found:
 
 
 def write_npz(vectors: Vectors, path: Path) -> None:
-    labels = None if vectors.labels is None else vectors.labels.fill_null("")
-    names = {"ids": vectors.ids, "columns": vectors.columns, "labels": labels}
-    texts: Any = {k: np.array(list(v), dtype=str) for k, v in names.items() if v is not None}
-    with path.open("wb") as stream:
-        np.savez(stream, vectors=vectors.matrix, **texts)
+    columns = None if vectors.columns is None else pl.Series(vectors.columns)
+    names = {"ids": vectors.ids.series, "columns": columns, "labels": vectors.labels}
+    with zipfile.ZipFile(path, "w") as archive:
+        blocks = (vectors.matrix[rows] for rows in written_rows(vectors))
+        _add_array(archive, "vectors", vectors.matrix.shape, vectors.matrix.dtype, blocks)
+        for name, text in names.items():
+            if text is not None:
+                longest: Any = text.str.len_chars().max()
+                dtype = np.dtype(f"U{longest or 1}")
+                parts = row_blocks(len(text), max(1, BLOCK_BYTES // dtype.itemsize))
+                blocks = (text[rows].fill_null("").to_numpy() for rows in parts)
+                _add_array(archive, name, (len(text),), dtype, blocks)
+
+
+def _add_array(
+    archive: zipfile.ZipFile,
+    name: str,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    blocks: Iterable[Array],
+) -> None:
+    with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as stream:
+        header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(stream, header)
+        for block in blocks:
+            stream.write(np.asarray(block, dtype).tobytes())
 
 
 def _is_row(source: Source, value: Any) -> bool:

@@ -1,17 +1,24 @@
 """PyTorch-BigGraph's checkpoint folder. Its TSV export is an ordinary table."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from aspecta import mapped
+from aspecta.arrays import row_blocks
 from aspecta.errors import InputError
 from aspecta.formats.containers.arrays import Array
 from aspecta.formats.containers.pickles import part
 from aspecta.formats.files import beside, check_growth, first_bytes, read_json
 from aspecta.formats.id_files import read_ids
+from aspecta.formats.vectors.blocks import filled
 from aspecta.formats.vectors.source import Found, Source
+from aspecta.ids import check_count
 
 FILES = ("checkpoint_version.txt",)
 _PARTITION = re.compile(r"embeddings_(.+)_(\d+)\.v(\d+)\.h5")
@@ -39,34 +46,39 @@ def read(source: Source) -> Found:
     if not _PARTITION.fullmatch(name):
         _check_complete(folder, config, [kind for kind, _, _ in partitions])
 
-    tables, remarks = [], set()
-    for kind, _, path in partitions:
-        table = source.rows(_dataset(path, "embeddings"))
-        if part(config, "global_emb") is not False:
-            model = folder / f"model.v{version}.h5"
-            shift = _dataset(model, f"model/entities/{kind}/global_embedding")
-            if shift.shape == table.shape[1:]:
-                table, remarks = table + shift, {"global vector added"}
-            elif shift.size or config is not None:
-                raise InputError(f"{model} has no global vector for {kind!r}. Copy it again.")
-        tables.append(table)
-    if len({table.shape[1] for table in tables}) > 1:
+    shapes, shifts = [_shape(path) for _, _, path in partitions], {}
+    if len({shape[1] for shape in shapes}) > 1:
         raise InputError(f"{folder}: the entity types differ in width. Name one type's .h5 file.")
-    matrix = np.vstack(tables)
+    rows = sum(shape[0] for shape in shapes)
+    check_count(rows, "rows", folder)
+    if part(config, "global_emb") is not False:
+        model = folder / f"model.v{version}.h5"
+        for kind in dict.fromkeys(kind for kind, _, _ in partitions):
+            with _dataset(model, f"model/entities/{kind}/global_embedding") as shift:
+                if shift.shape == shapes[0][1:]:
+                    shifts[kind] = shift[()]
+                is_needed = shift.size or config is not None
+            if is_needed and kind not in shifts:
+                raise InputError(f"{model} has no global vector for {kind!r}. Copy it again.")
+    remarks = ["global vector added"] if shifts else []
+    blocks = (
+        block + shifts.get(kind, 0) for kind, _, path in partitions for block in _blocks(path)
+    )
+    matrix = filled(blocks, rows)
     if source.ids is not None:
-        return Found("PyTorch-BigGraph", source.names(len(matrix)), matrix, list(remarks))
+        return Found("PyTorch-BigGraph", source.names(len(matrix)), matrix, remarks)
 
     places, ids = [folder, *source.near(part(config, "entity_path"))], []
-    for (kind, number, path), table in zip(partitions, tables, strict=True):
+    for (kind, number, path), (count, _) in zip(partitions, shapes, strict=True):
         wanted = f"entity_names_{kind}_{number}.json"
         names = next(filter(None, (beside(place, wanted) for place in places)), None)
         ids.append(read_ids(names) if names else pl.Series(dtype=pl.String))
-        if len(ids[-1]) != len(table):
+        if len(ids[-1]) != count:
             raise InputError(
-                f"{path} has {len(table):,} rows, but no {wanted} with as many names was found. "
+                f"{path} has {count:,} rows, but no {wanted} with as many names was found. "
                 f"Copy that file from the config's entity_path into {folder}."
             )
-    return Found("PyTorch-BigGraph", pl.concat(ids), matrix, list(remarks))
+    return Found("PyTorch-BigGraph", pl.concat(ids), matrix, remarks)
 
 
 def _check_complete(folder: Path, config: object, kinds: list[str]) -> None:
@@ -76,7 +88,23 @@ def _check_complete(folder: Path, config: object, kinds: list[str]) -> None:
             raise InputError(f"{folder} lacks a partition of the type {kind!r}. Copy it there.")
 
 
-def _dataset(path: Path, name: str) -> Array:
+def _shape(path: Path) -> tuple[int, int]:
+    with _dataset(path, "embeddings") as table:
+        shape = table.shape
+    if len(shape) != 2 or not shape[1]:
+        raise InputError(f"{path} holds no matrix called embeddings. Copy it again.")
+    return shape
+
+
+def _blocks(path: Path) -> Iterator[Array]:
+    with _dataset(path, "embeddings") as table:
+        step = max(1, mapped.BLOCK_BYTES // (table.shape[1] * table.dtype.itemsize))
+        for rows in row_blocks(len(table), step):
+            yield table[rows]
+
+
+@contextmanager
+def _dataset(path: Path, name: str) -> Iterator[Any]:
     """One dataset, or an empty array. HDF5 can point into other files, which is refused."""
     import h5py
 
@@ -86,7 +114,8 @@ def _dataset(path: Path, name: str) -> Array:
         with h5py.File(path, "r") as node:
             for step in name.split("/"):
                 if (link := node.get(step, getlink=True)) is None:
-                    return np.empty(0)
+                    yield np.empty(0)
+                    return
                 if not isinstance(link, h5py.HardLink):
                     raise ValueError("it links to other data")
                 node = node[step]
@@ -95,6 +124,6 @@ def _dataset(path: Path, name: str) -> Array:
             if node.compression is None and node.id.get_storage_size() < node.nbytes:
                 raise ValueError(f"it claims the shape {node.shape} but stores less")
             check_growth(path, node.nbytes)
-            return node[()]
+            yield node
     except (OSError, ValueError, TypeError, KeyError, AttributeError, RuntimeError) as error:
         raise InputError(f"{path}: {name} cannot be read ({error}). Copy it again.") from None

@@ -15,7 +15,7 @@ from aspecta.formats.files import read_lines, whole
 from aspecta.formats.parquet import open_parquet
 from aspecta.formats.roles import TRIPLES
 from aspecta.formats.tables import read_table
-from aspecta.formats.vectors.side_names import read_side_names, side_names
+from aspecta.formats.vectors.side_names import read_side_names, write_side_names
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.mapped import save_npy
 from aspecta.vectors import Vectors
@@ -50,8 +50,7 @@ def write_vectors(vectors: Vectors, folder: Path) -> None:
     save_npy(folder / "vectors.npy", vectors.matrix)
     with (folder / "ids.txt").open("wb") as stream:
         ids.to_frame().write_csv(stream, include_header=False, quote_style="never")
-    for path, content in side_names(vectors, folder / "vectors.npy").items():
-        path.write_bytes(content)
+    write_side_names(vectors, folder / "vectors.npy")
     if vectors.trained_on is not None:
         with (folder / "trained_on.parquet").open("wb") as stream:
             vectors.trained_on.lazy().cast({pl.Categorical: pl.String}).sink_parquet(stream)

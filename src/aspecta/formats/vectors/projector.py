@@ -1,22 +1,25 @@
 """TensorBoard's projector: one TSV file of bare numbers, and one of metadata in the same order."""
 
 import re
-from dataclasses import replace
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from aspecta.errors import InputError
-from aspecta.formats.files import beside, plain_name, read_lines
+from aspecta.formats.files import beside, line_blocks, plain_name
 from aspecta.formats.roles import find_named
 from aspecta.formats.sheet import read_sheet
 from aspecta.formats.spreadsheet import guarded_frame, unguarded
+from aspecta.formats.vectors.blocks import wide_frame, written_rows
 from aspecta.formats.vectors.source import Found, Source
-from aspecta.formats.vectors.table import bare_matrix, wide_frame
+from aspecta.formats.vectors.table import bare_matrix
 from aspecta.formats.vectors.table_plan import INDEX_NAMES
 from aspecta.vectors import Vectors
 
 FILES = ("tensors.tsv", "vectors.tsv", "vecs.tsv", "*_tensor.tsv")
+_OURS = ["id", "label"]
 
 
 def claims(source: Source) -> bool:
@@ -30,42 +33,59 @@ def claims(source: Source) -> bool:
 def read(source: Source) -> Found:
     matrix = bare_matrix(read_sheet(source.path, separator="\t"))
     path = _metadata(source.path) or source.path
-    lines = read_lines(path).filter(pl.col("text").str.contains(r"\S"))
-    has_header = len(lines) > 0 and "\t" in lines["text"][0]  # the projector's own rule
-    if len(lines) - has_header != len(matrix):
+    blocks = (block.filter(pl.col("text").str.contains(r"\S")) for block in line_blocks(path))
+    ids, labels, header = _names(filter(len, blocks), path)
+    if len(ids) != len(matrix):
         raise InputError(
-            f"{source} has {len(matrix):,} rows, but {path.name} has {len(lines) - has_header:,}, "
+            f"{source} has {len(matrix):,} rows, but {path.name} has {len(ids):,}, "
             "not counting blank lines. Export both again, with no empty label."
         )
-    found = Found(
-        "TensorBoard projector", unguarded(lines["text"]), matrix, [f"names from {path.name}"]
-    )
-    if not has_header:
-        return found
-    cells = lines["text"].str.split("\t")
-    header = unguarded(cells[0]).to_list()
-    if len(odd := (cells.list.len() != len(header)).arg_true()):
-        raise InputError(
-            f"{path}, line {lines['line'][odd[0]]}: expected {len(header)} cells. Export it again."
-        )
-    ours = header[:2] == ["id", "label"]
+    has_axes = header[:2] == _OURS and len(header) - 2 == matrix.shape[1]
+    remarks, columns = [f"names from {path.name}"], header[2:] if has_axes else None
+    return Found("TensorBoard projector", ids, matrix, remarks, columns, labels)
+
+
+def _names(
+    blocks: Iterator[pl.DataFrame], path: Path
+) -> tuple[pl.Series, pl.Series | None, list[str]]:
+    """The ids, the labels and the header. Other columns may be many, and are not kept."""
+    first = next(blocks, pl.DataFrame(schema={"text": pl.String}))
+    if first.is_empty() or "\t" not in first["text"][0]:  # the projector's own rule for a header
+        return pl.concat(unguarded(block["text"]) for block in chain([first], blocks)), None, []
+    header = unguarded(first["text"][:1].str.split("\t")[0]).to_list()
+    ours = header[:2] == _OURS
     id_at = 0 if ours else find_named(header, "entity")
     if id_at is None:  # the first column, unless it only counts the rows
         id_at = int(INDEX_NAMES.fullmatch(header[0].strip()) is not None)
     label_at = 1 if ours else find_named(header, "label", [id_at])
-    return replace(
-        found,
-        ids=unguarded(cells[1:].list.get(id_at)),
-        labels=None if label_at is None else unguarded(cells[1:].list.get(label_at)),
-        columns=header[2:] if ours and len(header) - 2 == matrix.shape[1] else None,
-    )
+    kept: dict[int, list[pl.Series]] = {i: [] for i in (id_at, label_at) if i is not None}
+    for block in chain([first[1:]], blocks):
+        cells = block["text"].str.split("\t")
+        if len(odd := block["line"].filter(cells.list.len() != len(header))):
+            raise InputError(
+                f"{path}, line {odd[0]}: expected {len(header)} cells. Export it again."
+            )
+        for position, found in kept.items():
+            found.append(unguarded(cells.list.get(position)) + "")  # a copy frees the block
+    return pl.concat(kept[id_at]), None if label_at is None else pl.concat(kept[label_at]), header
 
 
 def write_projector(vectors: Vectors, path: Path) -> None:
     if vectors.dim < 2:
         raise InputError("The projector needs two dimensions or more. Export to .csv instead.")
-    table = wide_frame(vectors)
-    numbers = table[:, table.width - vectors.dim :]
+    with path.open("wb") as tensors, metadata_path(path).open("wb") as names:
+        for rows in written_rows(vectors):
+            table = wide_frame(vectors, rows)
+            metadata = guarded_frame(_metadata_frame(vectors, table))
+            for stream, frame, header in (
+                (tensors, table[:, -vectors.dim :], False),
+                (names, metadata, metadata.width > 1 and not rows.start),
+            ):
+                frame.write_csv(stream, separator="\t", include_header=header, quote_style="never")
+
+
+def _metadata_frame(vectors: Vectors, table: pl.DataFrame) -> pl.DataFrame:
+    numbers = table[:, -vectors.dim :]
     metadata = table.select("id")
     if vectors.labels is not None or vectors.columns is not None:
         # The projector skips blank lines and knows no quoting, so a label is one plain line.
@@ -74,12 +94,7 @@ def write_projector(vectors: Vectors, path: Path) -> None:
         metadata = metadata.with_columns(label=label)
     if vectors.columns is not None:  # as metadata, each axis can colour the points
         metadata = metadata.hstack(numbers.rename(lambda name: re.sub(r"[\t\r\n]", " ", name)))
-    for target, frame, header in (
-        (path, numbers, False),
-        (metadata_path(path), guarded_frame(metadata), metadata.width > 1),
-    ):
-        with target.open("wb") as stream:
-            frame.write_csv(stream, separator="\t", include_header=header, quote_style="never")
+    return metadata
 
 
 def metadata_path(path: Path) -> Path:

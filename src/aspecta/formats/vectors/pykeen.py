@@ -15,6 +15,7 @@ from aspecta.formats.graphs import numbered
 from aspecta.formats.headers import Layout
 from aspecta.formats.id_files import ordered
 from aspecta.formats.vectors.source import Found, Source, complex_remark
+from aspecta.vectors import side_by_side
 
 FILES = ("trained_model.pkl",)
 _KEY = re.compile(
@@ -91,8 +92,8 @@ def _side_by_side(source: Source, tables: list[Array]) -> tuple[Array, list[str]
         remarks = [f"{len(kept)} entity tables side by side", *remarks[:1]]
     if len(kept) < len(tables):
         remarks.append("bias left out")
-    kept = [np.hstack([t.real, t.imag]) if t.dtype.kind == "c" else t for t in kept]
-    return kept[0] if len(kept) == 1 else np.hstack(kept), remarks
+    kept = [side_by_side([t.real, t.imag]) if t.dtype.kind == "c" else t for t in kept]
+    return kept[0] if len(kept) == 1 else side_by_side(kept), remarks
 
 
 def _read_live(source: Source) -> Found:

@@ -1,21 +1,31 @@
 """Axis names and labels in a JSON file beside a format that has no place for them."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from aspecta.arrays import row_blocks
 from aspecta.errors import InputError
 from aspecta.formats.files import read_json
 from aspecta.vectors import Vectors
 
+_LABELS_PER_BLOCK = 1 << 16
 
-def side_names(vectors: Vectors, path: Path) -> dict[Path, bytes]:
-    """The file to write beside `path`, if the vectors have anything to put in it."""
-    labels = None if vectors.labels is None else vectors.labels.to_list()
+
+def write_side_names(vectors: Vectors, path: Path) -> None:
+    """Write the file beside `path`, if the vectors have anything to put in it."""
+    labels, dump = vectors.labels, partial(json.dumps, ensure_ascii=False)
     if labels is None and vectors.columns is None:
-        return {}
-    text = json.dumps({"columns": vectors.columns, "labels": labels}, ensure_ascii=False)
-    return {side_path(path): text.encode()}
+        return
+    with side_path(path).open("w", encoding="utf-8") as stream:
+        stream.write(f'{{"columns": {dump(vectors.columns)}, "labels": ')
+        if labels is None:
+            stream.write("null}")
+            return
+        for rows in row_blocks(len(labels), _LABELS_PER_BLOCK):
+            stream.write((", " if rows.start else "[") + dump(labels[rows].to_list())[1:-1])
+        stream.write("]}")
 
 
 def read_side_names(path: Path) -> dict[str, Any]:

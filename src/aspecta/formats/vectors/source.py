@@ -26,7 +26,9 @@ from aspecta.formats.files import (
     whole,
 )
 from aspecta.formats.id_files import ordered, read_ids
-from aspecta.ids import Ids
+from aspecta.ids import Ids, check_count
+from aspecta.rows import Reader
+from aspecta.vectors import side_by_side
 
 _MOST_VISITED = 10_000
 _MODULE_PARTS = ("_parameters", "_buffers", "_modules")
@@ -42,6 +44,7 @@ class Found:
     columns: Sequence[str] | None = None
     labels: pl.Series | None = None
     trained_on: pl.DataFrame | Callable[[], pl.DataFrame] | None = None
+    reader: Reader | None = None
 
 
 def complex_remark(width: int) -> str:
@@ -82,7 +85,7 @@ class Source:
 
     @cached_property
     def head(self) -> bytes:
-        return first_bytes(self.path) if self.is_file else b""
+        return first_bytes(self.path) if self.is_file and self.path.is_file() else b""
 
     @cached_property
     def content(self) -> Any:
@@ -130,7 +133,7 @@ class Source:
             raise InputError(
                 f"{self}: {' and '.join(keys)} differ in length. Save the model again."
             )
-        return tables[0] if len(tables) == 1 else np.hstack(tables)
+        return tables[0] if len(tables) == 1 else side_by_side(tables)
 
     def rows(self, table: Array) -> Array:
         """The table with each entity's numbers in one row."""
@@ -139,6 +142,7 @@ class Source:
                 f"{self}: expected a row of numbers for each entity, but found the shape "
                 f"{table.shape} and the type {table.dtype}. Give the matrix of entity vectors."
             )
+        check_count(len(table), "rows", self)
         return table.reshape(len(table), -1)
 
     def array(self, value: Any) -> Array:

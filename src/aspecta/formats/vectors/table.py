@@ -1,19 +1,18 @@
 """Vectors in a table, with a column for each dimension or one column of lists."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from aspecta.errors import InputError, examples
 from aspecta.formats.containers.arrays import Array
 from aspecta.formats.frames import as_frame, comes_from
 from aspecta.formats.headers import COMMENT, is_title, usual_width
-from aspecta.formats.parquet import read_parquet
-from aspecta.formats.partitions import is_parquet
 from aspecta.formats.sheet import Sheet, read_sheet
-from aspecta.formats.spreadsheet import unguarded, write_csv
+from aspecta.formats.spreadsheet import unguarded, write_csv_blocks
+from aspecta.formats.vectors.blocks import stacked, wide_frame, written_rows
 from aspecta.formats.vectors.columns import Place, list_matrix, numbers
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.formats.vectors.table_plan import (
@@ -25,35 +24,52 @@ from aspecta.formats.vectors.table_plan import (
 )
 from aspecta.vectors import Vectors
 
-FILES = ("*.parquet", "*entity_embeddings.tsv", "*.csv", "*.tsv")
+FILES = ("*entity_embeddings.tsv", "*.csv", "*.tsv")
+_SAVED_INDEX = ("__null_dask_index__", "__index_level_0__")
 
 
 def claims(source: Source) -> bool:
     if source.is_file:
-        return b"\0" not in source.head or is_parquet(source.path) or source.head[:2] == b"\xff\xfe"
+        return b"\0" not in source.head or source.head[:2] == b"\xff\xfe"
     return comes_from(source.value, "polars") or comes_from(source.value, "pandas")
 
 
 def read(source: Source) -> Found:
-    if source.is_file and not is_parquet(source.path):
+    if source.is_file:
         return read_delimited(source)
-    frame = read_parquet(source.path) if source.is_file else as_frame(source.value)
-    if frame is None or frame.is_empty():
-        raise InputError(f"{source} has no rows of vectors. Give a full table.")
-    kinds = [column_kind(column) for column in frame]
-    plan = plan_columns(source, frame.columns, kinds)
-
-    def place(row: int) -> str:
-        return f"{source}, row {row + 1}"
-
-    if plan.lists is None:
-        matrix = frame[:, plan.dimensions].to_numpy()
-    else:
-        matrix = list_matrix(frame.to_series(plan.lists), place)
+    frame = as_frame(source.value)
+    frame = pl.DataFrame() if frame is None else frame
+    plan, columns = plan_frame(source, frame)
+    matrix = frame_matrix(frame[columns], str(source), plan.lists is not None)
     ids, labels = (
         None if i is None else frame.to_series(i).cast(pl.String) for i in (plan.id, plan.label)
     )
-    return _found(source, "Parquet" if source.is_file else "a frame", plan, ids, labels, matrix)
+    return table_found(source, "a frame", plan, ids, labels, matrix)
+
+
+def plan_frame(source: Source, frame: pl.DataFrame) -> tuple[Plan, list[str]]:
+    """The plan for a table that starts like this frame, and the columns with its numbers."""
+    if frame.is_empty():
+        raise InputError(f"{source} has no rows of vectors. Give a full table.")
+    kinds = [column_kind(column) for column in frame]
+    # Dask and pandas save the rows' numbers as a last column, which is no dimension.
+    if frame.columns[-1] in _SAVED_INDEX and kinds[-1] == "whole":
+        kinds[-1] = "other"
+    plan = plan_columns(source, frame.columns, kinds)
+    return plan, [frame.columns[i] for i in plan.dimensions or [plan.lists or 0]]
+
+
+def frame_matrix(
+    frame: pl.DataFrame, name: str, is_list: bool, start: int = 0, width: int | None = None
+) -> Array:
+    """The numbers in a frame's one column of lists, or in all of its columns."""
+    if is_list:
+        return list_matrix(frame.to_series(), lambda row: f"{name}, row {start + row + 1}", width)
+    for column, kind in frame.schema.items():
+        if not kind.is_numeric():
+            raise InputError(f"{name}: column {column!r} holds {kind}. Give numbers.")
+    is_double = pl.Float64 in frame.dtypes
+    return frame.cast(pl.Float64 if is_double else pl.Float32).to_numpy()
 
 
 def bare_matrix(sheet: Sheet) -> Array:
@@ -62,30 +78,11 @@ def bare_matrix(sheet: Sheet) -> Array:
     return _read_rows(sheet, 0, width, Plan(None, None, None, list(range(width)), None, []))[2]
 
 
-def wide_frame(vectors: Vectors) -> pl.DataFrame:
-    """`to_polars`, with numbers that keep their value as text and in any Parquet reader."""
-    frame = vectors.to_polars()
-    return frame.cast({pl.Float16: pl.Float32})
-
-
 def write_table(vectors: Vectors, path: Path) -> None:
-    write_csv(wide_frame(vectors), path)
+    write_csv_blocks((wide_frame(vectors, rows) for rows in written_rows(vectors)), path)
 
 
-def write_parquet(vectors: Vectors, path: Path) -> None:
-    """Embedding Atlas projects the list column, and colours by the axes' own columns."""
-    frame = wide_frame(vectors)
-    names = frame.columns[frame.width - vectors.dim :]
-    if "vector" in names:
-        raise InputError("An axis is called 'vector', as the list column is. Rename that axis.")
-    frame = frame.with_columns(
-        vector=pl.Series(frame.select(names).to_numpy(order="c")).arr.to_list()
-    )
-    with path.open("wb") as stream:
-        (frame.drop(names) if vectors.columns is None else frame).write_parquet(stream)
-
-
-def _found(
+def table_found(
     source: Source,
     form: str,
     plan: Plan,
@@ -135,14 +132,25 @@ def read_delimited(source: Source, separator: str | None = None) -> Found:
     plan = plan_columns(source, header, kinds)
     plan = replace(plan, remarks=["a header" if header else "no header", *plan.remarks])
     ids, labels, matrix = _read_rows(sheet, start, width, plan)
-    return _found(source, "a table", plan, ids, labels, matrix)
+    return table_found(source, "a table", plan, ids, labels, matrix)
 
 
 def _read_rows(
     sheet: Sheet, start: int, width: int, plan: Plan
 ) -> tuple[pl.Series | None, pl.Series | None, Array]:
     names: dict[int, list[pl.Series]] = {i: [] for i in (plan.id, plan.label) if i is not None}
-    tables: list[Array] = []
+    matrix = stacked(_number_blocks(sheet, start, width, plan, names))
+    ids, labels = (
+        None if i is None else pl.concat(names[i]).replace("", None) for i in (plan.id, plan.label)
+    )
+    return ids, labels, matrix
+
+
+def _number_blocks(
+    sheet: Sheet, start: int, width: int, plan: Plan, names: dict[int, list[pl.Series]]
+) -> Iterator[Array]:
+    """The numbers in blocks. The cells of the columns in `names` are added to its lists."""
+    length = None
     for block in sheet.blocks(start):
         block = block.filter(
             (pl.col("cells").list.len() > 1) | ~pl.col("cells").list.first().str.contains(COMMENT)
@@ -158,24 +166,18 @@ def _read_rows(
                 "Correct the row; if it is the last, the file may be cut short."
             )
         for position, found in names.items():
-            found.append(unguarded(cells.list.get(position)))
+            found.append(unguarded(cells.list.get(position)) + "")  # a copy frees the block
         if plan.lists is not None:
-            tables.append(
-                list_matrix(
-                    cells.list.get(plan.lists), place, tables[0].shape[1] if tables else None
-                )
-            )
+            table = list_matrix(cells.list.get(plan.lists), place, length)
+            length = table.shape[1]
+            yield table
         else:
             first, count = plan.dimensions[0], len(plan.dimensions)
             is_run = plan.dimensions == list(range(first, first + count))
             picked = (
                 cells.list.slice(first, count) if is_run else cells.list.gather(plan.dimensions)
             )
-            tables.append(numbers(picked, count, place, decimal_comma=True))
-    ids, labels = (
-        None if i is None else pl.concat(names[i]).replace("", None) for i in (plan.id, plan.label)
-    )
-    return ids, labels, np.vstack(tables)
+            yield numbers(picked, count, place, decimal_comma=True)
 
 
 def _line_of(path: Path, lines: pl.Series) -> Place:

@@ -2,27 +2,31 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from aspecta import mapped
 from aspecta.errors import InputError, examples
 from aspecta.formats.containers.arrays import Array
-from aspecta.formats.files import line_blocks, suffix, whole
+from aspecta.formats.files import line_blocks, release_bytes, suffix, whole
 from aspecta.formats.sheet import read_sheet
+from aspecta.formats.vectors.blocks import stacked, written_rows
 from aspecta.formats.vectors.columns import numbers
-from aspecta.formats.vectors.side_names import read_side_names, side_names
+from aspecta.formats.vectors.side_names import read_side_names, write_side_names
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.formats.vectors.table import bare_matrix, read_delimited
 from aspecta.formats.vectors.table_plan import names_ids
+from aspecta.ids import check_count
 from aspecta.vectors import Vectors
 
 FILES = ("*.vec", "*.w2v", "*.emb", "*.bin")
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*([0-9]{1,18}) +([0-9]{1,9}) *(?:\r?\n|\r)")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf)", re.IGNORECASE)
 _LONGEST_KEY = 1 << 14
-_ROWS_PER_WRITE = 10_000
+_ASTRAY = re.compile("[\0-\x08\n-\x1f\ufffd]")
 
 
 def claims(source: Source) -> bool:
@@ -48,6 +52,7 @@ def read(source: Source) -> Found:
         form, (ids, matrix) = "GloVe", _read_text(source, width, counted=False)
     else:
         count, width = int(header[1]), int(header[2])
+        check_count(count, "vectors by its first line", source)
         if _is_binary(source.head[header.end() :], width):
             form, (ids, matrix) = (
                 "word2vec binary",
@@ -72,9 +77,8 @@ def write_word2vec(vectors: Vectors, path: Path) -> None:
         )
     with path.open("wb") as stream:
         stream.write(f"{len(vectors)} {vectors.dim}\n".encode())
-        for start in range(0, len(vectors), _ROWS_PER_WRITE):
-            keys = ids[start : start + _ROWS_PER_WRITE]
-            rows = np.asarray(vectors.matrix[start : start + _ROWS_PER_WRITE], "<f4")
+        for part in written_rows(vectors):
+            keys, rows = ids[part], np.asarray(vectors.matrix[part], "<f4")
             if suffix(path) == ".bin":
                 pairs = zip(keys, rows, strict=True)
                 stream.writelines(b"%s %s\n" % (key.encode(), row.tobytes()) for key, row in pairs)
@@ -85,8 +89,7 @@ def write_word2vec(vectors: Vectors, path: Path) -> None:
                         separator=" ", include_header=False, quote_style="never"
                     ).encode()
                 )
-    for side, content in side_names(vectors, path).items():
-        side.write_bytes(content)
+    write_side_names(vectors, path)
 
 
 def _first_lines(source: Source) -> list[str]:
@@ -117,22 +120,21 @@ def _is_binary(body: bytes, width: int) -> bool:
 
 
 def _read_text(source: Source, width: int, *, counted: bool) -> tuple[pl.Series, Array]:
-    keys, tables = [], []
-    for block in line_blocks(source.path):
-        rows = block.with_columns(pl.col("text").str.strip_chars(" \t")).filter(
-            pl.col("text") != ""
-        )
-        rows, counted = rows[int(counted) :], counted and rows.is_empty()
-        if len(rows):
-            key, table = _regular(rows["text"], width) or _from_the_right(source, rows, width)
-            keys.append(key)
-            tables.append(table)
-    if not tables:
+    keys = []
+
+    def tables(skip: bool) -> Iterator[Array]:
+        for block in line_blocks(source.path):
+            text = pl.col("text")
+            rows = block.with_columns(text.str.strip_chars(" \t")).filter(text != "")
+            rows, skip = rows[int(skip) :], skip and rows.is_empty()
+            if len(rows):
+                key, table = _regular(rows["text"], width) or _from_the_right(source, rows, width)
+                keys.append(key)
+                yield table
+
+    matrix = stacked(tables(counted))
+    if not keys:
         raise InputError(f"{source} holds no vectors. Check that it was saved in full.")
-    matrix, end = np.empty((sum(map(len, keys)), width), np.float32), sum(map(len, keys))
-    while tables:  # each block is freed as it is copied, so the matrix is never held twice
-        table = tables.pop()
-        matrix[end - len(table) : end], end = table, end - len(table)
     return pl.concat(keys, rechunk=True), matrix
 
 
@@ -181,17 +183,27 @@ def _read_binary(path: Path, position: int, count: int, width: int) -> tuple[pl.
             f"{path}, line 1: it claims {count:,} vectors of {width:,} numbers, but the file has "
             f"only {len(data):,} bytes. Copy or download it again."
         )
-    keys, matrix = [], np.empty((count, width), "<f4")
-    for row in range(count):
-        space = data.find(b" ", position, position + _LONGEST_KEY)
-        key = data[position : max(space, position)].removeprefix(b"\n").decode(errors="replace")
-        if not key or space + 1 + size > len(data) or re.search("[\0-\x08\n-\x1f\ufffd]", key):
-            break
-        keys.append(key)
-        matrix[row], position = np.frombuffer(data, "<f4", width, space + 1), space + 1 + size
-    if len(keys) < count or len(data) - position > 1:
-        raise InputError(
-            f"{path}, byte {position:,}: the records go astray after {len(keys):,} vectors. The "
-            "file is cut short, or a key holds a space or is not UTF-8. Save it in the text form."
-        )
-    return pl.Series(keys, dtype=pl.String), matrix
+    ids, matrix = pl.Series(dtype=pl.String), mapped.new_matrix((count, width), "<f4")
+    for part in mapped.blocks(matrix):
+        keys, rows, start = [], [], position
+        for _ in range(len(matrix[part])):
+            space = data.find(b" ", position, position + _LONGEST_KEY)
+            key = data[position : max(space, position)].removeprefix(b"\n").decode(errors="replace")
+            if not key or space + 1 + size > len(data) or _ASTRAY.search(key):
+                raise _astray(path, position, len(ids) + len(keys))
+            position = space + 1 + size
+            keys.append(key)
+            rows.append(data[space + 1 : position])
+        ids.append(pl.Series(keys))
+        matrix[part] = np.frombuffer(b"".join(rows), "<f4").reshape(-1, width)
+        release_bytes(data, start, position)
+    if len(data) - position > 1:
+        raise _astray(path, position, count)
+    return ids, matrix
+
+
+def _astray(path: Path, position: int, read: int) -> InputError:
+    return InputError(
+        f"{path}, byte {position:,}: the records go astray after {read:,} vectors. The "
+        "file is cut short, or a key holds a space or is not UTF-8. Save it in the text form."
+    )

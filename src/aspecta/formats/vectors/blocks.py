@@ -1,0 +1,50 @@
+"""Matrices that are read and written a block of rows at a time, so that size costs no memory."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from aspecta import mapped
+from aspecta.formats.containers.arrays import Array
+from aspecta.formats.files import spooled
+from aspecta.notes import progress
+from aspecta.vectors import Vectors
+
+
+def filled(blocks: Iterable[Array], rows: int) -> Array:
+    """`numpy.vstack` of blocks that are known to hold `rows` rows, in the first one's type."""
+    matrix, done = np.empty((0, 0)), 0
+    with progress("Reading vectors", rows) as advance:
+        for block in blocks:
+            if not done:
+                matrix = mapped.new_matrix((rows, block.shape[1]), block.dtype)
+            into = matrix[done : done + len(block)]
+            into[:], done = block, done + len(block)
+            mapped.release(into)
+            advance(len(block))
+    return matrix
+
+
+def stacked(blocks: Iterator[Array]) -> Array:
+    """The same as float32, for text, whose number of rows is known only at its end."""
+    first = next(blocks, None)
+    if first is None:
+        return np.empty((0, 0), np.float32)
+    data = spooled(np.asarray(block, np.float32).tobytes() for block in chain([first], blocks))
+    matrix = np.frombuffer(bytearray(data) if isinstance(data, bytes) else data, np.float32)
+    return matrix.reshape(-1, first.shape[1])
+
+
+def written_rows(vectors: Vectors) -> Iterator[slice]:
+    """The blocks in which to write vectors, with the progress shown."""
+    with progress("Writing vectors", len(vectors)) as advance:
+        for rows in mapped.blocks(vectors.matrix, size=mapped.BLOCK_BYTES):
+            yield rows
+            advance(len(vectors.matrix[rows]))
+
+
+def wide_frame(vectors: Vectors, rows: slice) -> pl.DataFrame:
+    """`to_polars`, with numbers that keep their value as text and in any Parquet reader."""
+    return vectors.to_polars(rows).cast({pl.Float16: pl.Float32})

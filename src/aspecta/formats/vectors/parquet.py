@@ -1,0 +1,107 @@
+"""Vectors in a Parquet file, or in a folder of parts: wide, or with one column of lists."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from aspecta import mapped
+from aspecta.arrays import Floats, Ints, row_blocks
+from aspecta.errors import InputError
+from aspecta.formats.parquet import Part, Table, open_parquet
+from aspecta.formats.partitions import is_parquet
+from aspecta.formats.vectors.blocks import filled, wide_frame, written_rows
+from aspecta.formats.vectors.source import Found, Source
+from aspecta.formats.vectors.table import frame_matrix, plan_frame, table_found
+from aspecta.vectors import Vectors
+
+FILES = ("*.parquet",)
+BLOCK_CELLS = 1 << 24
+_SAMPLE_ROWS = 100
+
+
+@dataclass(frozen=True)
+class PartReader:
+    """Reads rows of the matrix from just the parts that hold them."""
+
+    parts: list[Part]
+    columns: list[str]
+    is_list: bool
+    width: int
+    dtype: str
+
+    def __call__(self, positions: Ints) -> Floats:
+        found = np.empty((len(positions), self.width), self.dtype)
+        order = np.argsort(positions, kind="stable")
+        ascending, first = np.asarray(positions, np.int64)[order], 0
+        for part in self.parts:
+            at, stop = np.searchsorted(ascending, [first, first + part.rows])
+            while at < stop:
+                end = min(stop, np.searchsorted(ascending, ascending[at] + self._step))
+                rows = ascending[at:end] - first
+                block = self._block(part, int(rows[0]), int(rows[-1] - rows[0]) + 1)
+                found[order[at:end]], at = block[rows - rows[0]], end
+            first += part.rows
+        return found
+
+    def blocks(self) -> Iterator[Floats]:
+        for part in self.parts:
+            for rows in row_blocks(part.rows, self._step):
+                yield self._block(part, rows.start, self._step)
+
+    @property
+    def _step(self) -> int:
+        return max(1, BLOCK_CELLS // self.width)
+
+    def _block(self, part: Part, start: int, count: int) -> Floats:
+        frame = part.read(self.columns, start, count)
+        matrix = frame_matrix(frame, part.name, self.is_list, start, self.width)
+        return np.asarray(matrix, self.dtype)
+
+
+def claims(source: Source) -> bool:
+    return source.is_file and is_parquet(source.path)
+
+
+def read(source: Source) -> Found:
+    table = open_parquet(source.path)
+    first = table.parts[0]
+    sample = first.read(table.columns, 0, _SAMPLE_ROWS)
+    plan, columns = plan_frame(source, sample)
+    is_list = plan.lists is not None
+    top = frame_matrix(sample[columns], first.name, is_list)
+    reader = PartReader(table.parts, columns, is_list, top.shape[1], top.dtype.str)
+    ids, labels = (None if i is None else _text(table, i) for i in (plan.id, plan.label))
+    matrix = filled(reader.blocks(), len(table))
+    form = "Parquet" if len(table.parts) == 1 else f"{len(table.parts):,} Parquet parts"
+    return replace(table_found(source, form, plan, ids, labels, matrix), reader=reader)
+
+
+def write_parquet(vectors: Vectors, path: Path) -> None:
+    """Embedding Atlas projects the list column, and colours by the axes' own columns."""
+    if "vector" in (vectors.columns or ()):
+        raise InputError("An axis is called 'vector', as the list column is. Rename that axis.")
+
+    def frame(rows: slice) -> pl.DataFrame:
+        wide, block = wide_frame(vectors, rows), vectors.matrix[rows]
+        lists = pl.Series(np.ascontiguousarray(block, np.promote_types(block.dtype, np.float32)))
+        kept = wide if vectors.columns else wide[:, : -vectors.dim]
+        return kept.with_columns(vector=lists.arr.to_list())
+
+    def frames(*_: Any) -> Iterator[pl.DataFrame]:
+        return map(frame, written_rows(vectors))
+
+    # A reader holds a whole row group, so they are as small as our blocks.
+    group = next(mapped.blocks(vectors.matrix)).stop
+    with path.open("wb") as stream:
+        scan = register_io_source(frames, schema=frame(slice(1)).schema)
+        scan.sink_parquet(stream, row_group_size=min(group, len(vectors)))
+
+
+def _text(table: Table, position: int) -> pl.Series:
+    blocks = table.blocks([table.columns[position]])
+    return pl.concat(block.to_series().cast(pl.String) for _, _, block in blocks)
