@@ -85,9 +85,8 @@ class Vectors:
                 f"{self.name}: two columns would be called "
                 f"{header.filter(header.is_duplicated())[0]!r}. Give each axis a name of its own."
             )
-        return pl.DataFrame(
-            [*(text[rows] for text in front), *map(pl.Series, names, self.matrix[rows].T)]
-        )
+        numbers = self.matrix[rows].T.copy()  # a view would let Polars touch released pages again
+        return pl.DataFrame([*(text[rows] for text in front), *map(pl.Series, names, numbers)])
 
     def to_pandas(self) -> Any:
         """The same as a pandas frame, with the ids as its index."""

@@ -143,9 +143,8 @@ def test_a_map_of_numbers_to_numbers_is_not_guessed(write, matrix):
     assert read_vectors(matrix, ids=write("entity2id.txt", pairs)).ids == list("201")
 
 
-NPY = (
-    b"\x93NUMPY\1\0\x48\0"
-    + b"{'descr':'<f4','fortran_order':False,'shape':(999999999,4)}".ljust(72)
+NPY = b"\x93NUMPY\1\0\x48\0" + b"{'descr':'<f4','fortran_order':False,'shape':(999999999,4)}".ljust(
+    72
 )
 
 

@@ -9,7 +9,7 @@ import mmap
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,10 +20,11 @@ from aspecta import mapped
 from aspecta.errors import InputError
 from aspecta.folders import StrPath
 from aspecta.ids import check_count
+from aspecta.notes import progress
 
 Buffer = bytes | mmap.mmap
 LONGEST_LINE = 16 << 20
-_BLOCK = 4 << 20
+_BLOCK, _SLOW_BYTES = 4 << 20, 100 << 20
 _FREE_BYTES, _MOST_GROWTH = 64 << 20, 300  # real graphs unpack to 5 to 50 times their size
 _OPENERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -125,7 +126,7 @@ def whole(path: Path) -> Buffer:
 def spooled(chunks: Iterable[bytes]) -> Buffer:
     """The chunks end to end: in memory if that is small, else in a mapped temporary file."""
     most = mapped.MOST_BYTES_IN_MEMORY
-    folder = mapped.scratch_folder.get() or tempfile.gettempdir()
+    folder = str(mapped.scratch_folder.get() or tempfile.gettempdir())
     with tempfile.SpooledTemporaryFile(most, dir=folder) as file:
         for chunk in chunks:
             try:
@@ -164,7 +165,13 @@ def read_json(path: Path) -> Any:
 def line_blocks(path: Path) -> Iterator[pl.DataFrame]:
     """A UTF-8 file in blocks of whole lines, as the columns `line` (from 1) and `text`."""
     line = 1
-    with opened(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape") as text:
+    size = 0 if is_packed(path) else path.stat().st_size
+    shown = progress(f"Reading {path.name}", size) if size > _SLOW_BYTES else nullcontext(None)
+    with (
+        opened(path) as stream,
+        io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape") as text,
+        shown as advance,
+    ):
         while block := text.read(_BLOCK):
             rest = text.readline(LONGEST_LINE)
             block += rest
@@ -180,6 +187,8 @@ def line_blocks(path: Path) -> Iterator[pl.DataFrame]:
             check_count(line - 1 + len(lines), "lines or more", path)
             yield lines.with_row_index("line", line)
             line += len(lines)
+            if advance:
+                advance(len(data))
     if line == 1:
         raise InputError(f"{path} is empty. Check that it was saved in full.")
 

@@ -19,13 +19,25 @@ def split_cells(text: pl.Series, separator: str, quoted: bool) -> pl.Series:
     cell = pl.element()
     if not quoted or not text.str.contains('"', literal=True).any():
         return text.str.split(separator).list.eval(cell.str.strip_chars())
+    text, plain = _quoted_part(text, separator)
     # A cell that is not wholly in quotes, such as `"Heroes" (album)`, stays as it is written.
     mark = escaped(separator)
     found = (text + separator).str.extract_all(f"{_QUOTED}{mark}|[^{mark}]*{mark}")
     cell = cell.str.strip_suffix(separator).str.strip_chars()
     inside = cell.str.slice(1).str.strip_suffix('"').str.replace_all('""', '"', literal=True)
     is_quoted = cell.str.contains(f"^{_QUOTED}$")
-    return found.list.eval(pl.when(is_quoted).then(inside.str.strip_chars()).otherwise(cell))
+    found = found.list.eval(pl.when(is_quoted).then(inside.str.strip_chars()).otherwise(cell))
+    return found.list.concat(plain.list.eval(pl.element().str.strip_chars()))
+
+
+def _quoted_part(text: pl.Series, separator: str) -> tuple[pl.Series, pl.Series]:
+    """Each row as far as the cell with its last quote, and the cells after that.
+
+    Patterns are slow, and a row of vectors has quotes around its id at most.
+    """
+    rest = text.str.split('"').list.last()
+    cells = rest.str.split(separator)
+    return text.str.strip_suffix(rest) + cells.list.first(), cells.list.slice(1)
 
 
 def joined_rows(
@@ -71,7 +83,8 @@ def _continued(rows: pl.DataFrame, separator: str) -> tuple[list[int], int]:
     cell = rf'(?:{_QUOTED}| *(?:[^" {mark}][^{mark}]*)?)'
     opens = rf'(?:{cell}{mark})* *"{_INSIDE}$'
     marked = (
-        rows.with_row_index("row")
+        pl.DataFrame({"text": _quoted_part(rows["text"], separator)[0]})
+        .with_row_index("row")
         .filter(_TEXT.str.replace_all('""', "", literal=True).str.contains('"', literal=True))
         .select(
             "row",

@@ -87,10 +87,9 @@ def write_parquet(vectors: Vectors, path: Path) -> None:
         raise InputError("An axis is called 'vector', as the list column is. Rename that axis.")
 
     def frame(rows: slice) -> pl.DataFrame:
-        wide, block = wide_frame(vectors, rows), vectors.matrix[rows]
-        lists = pl.Series(np.ascontiguousarray(block, np.promote_types(block.dtype, np.float32)))
-        kept = wide if vectors.columns else wide[:, : -vectors.dim]
-        return kept.with_columns(vector=lists.arr.to_list())
+        wide = wide_frame(vectors, rows)
+        lists = pl.Series(wide[:, -vectors.dim :].to_numpy(order="c")).arr.to_list()
+        return (wide if vectors.columns else wide[:, : -vectors.dim]).with_columns(vector=lists)
 
     def frames(*_: Any) -> Iterator[pl.DataFrame]:
         return map(frame, written_rows(vectors))

@@ -185,7 +185,8 @@ def _read_binary(path: Path, position: int, count: int, width: int) -> tuple[pl.
         )
     ids, matrix = pl.Series(dtype=pl.String), mapped.new_matrix((count, width), "<f4")
     for part in mapped.blocks(matrix):
-        keys, rows, start = [], [], position
+        keys: list[str] = []
+        rows, start = [], position
         for _ in range(len(matrix[part])):
             space = data.find(b" ", position, position + _LONGEST_KEY)
             key = data[position : max(space, position)].removeprefix(b"\n").decode(errors="replace")
