@@ -65,6 +65,14 @@ def test_a_training_record_settles_whether_types_were_seen(extra, answer):
     assert result.sources["saw_types"].item() == answer
 
 
+@pytest.mark.parametrize(("extra", "answer"), [([], "probably"), ([("e000", "r", "owl")], "no")])
+def test_a_class_with_a_vector_hints_at_types_unless_it_is_an_entity(extra, answer):
+    matrix = planted.vectors().matrix
+    vectors = Vectors([*IDS, "owl"], np.vstack([matrix, matrix[:1] + 1]))
+    result = aspecta.audit(planted.graph(extra=extra), vectors, **QUICK)
+    assert result.sources["saw_types"].item() == answer
+
+
 def test_a_stray_type_triple_is_removed_without_alarm():
     graph = planted.graph(extra=[("e000", "visits", "cat")])
     result = aspecta.audit(graph, planted.vectors(), **QUICK)

@@ -115,7 +115,7 @@ def _neighbours(table: pl.DataFrame) -> Finding | None:
     rows = table.drop_nulls("overlap")
     if not len(rows):
         return None
-    each = ", ".join(f"{value:.0%} for {name}" for name, value in rows["source", "overlap"].rows())
+    each = ", ".join(f"{value:.1%} for {name}" for name, value in rows["source", "overlap"].rows())
     return (
         "Near vectors are "
         + ("mostly" if (rows["overlap"] > 0.5).all() else "often not")

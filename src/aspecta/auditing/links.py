@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from aspecta.arrays import Bools, Floats, Ints, row_blocks
+from aspecta.arrays import Bools, Ints, row_blocks
 from aspecta.aspects.facts import pair_keys
 from aspecta.graph import Graph
 from aspecta.vectors import Vectors
@@ -23,7 +23,8 @@ class Links:
         self.graph = graph
         heads, relations, tails = graph.triples.T
         stating = _states_type(graph, graph.entities.series, heads, tails)
-        shares = _relation_shares(relations, stating)
+        sizes = np.bincount(relations)
+        shares = np.bincount(relations[stating], minlength=len(sizes)) / np.maximum(sizes, 1)
         self.kept = trained & ~stating & (shares < _TYPING)[relations]
         """For each triple of the graph."""
         self._typing = stating & (shares >= _NOTABLE)[relations]
@@ -45,26 +46,25 @@ class Links:
     def saw_types(self, vectors: Vectors, trained: Bools) -> str:
         """Whether the vectors were trained on type triples: "yes", "probably" or "no"."""
         graph, record = self.graph, vectors.trained_on
+        classes = graph.classes.series.implode()
         if record is not None:
+            ends = pl.col("head", "tail").cast(pl.String)
+            rows = record.select(pl.any_horizontal(ends.is_in(classes))).to_series().arg_true()
+            heads, tails = (_positions(graph, record[end][rows]) for end in ("head", "tail"))
+            known = (heads >= 0) & (tails >= 0)
             ids = pl.concat([graph.entities.series, graph.classes.series])
-            codes = [_positions(graph, record[end]) for end in ("head", "tail")]
-            known = (codes[0] >= 0) & (codes[1] >= 0)
             stating = np.zeros(len(record), dtype=bool)
-            stating[known] = _states_type(graph, ids, codes[0][known], codes[1][known])
-            relations = record["relation"].cast(pl.String).rank("dense").to_numpy()
-            stated = (_relation_shares(relations, stating) >= _NOTABLE).any()
-            return "yes" if stated or record["relation"].is_in(graph.type_relations).any() else "no"
+            stating[rows.filter(known)] = _states_type(graph, ids, heads[known], tails[known])
+            shares = record.select("relation", share=stating).group_by("relation").mean()
+            stated = (shares["share"] >= _NOTABLE).any()
+            return "yes" if stated or shares["relation"].is_in(graph.type_relations).any() else "no"
         # A class that is no entity of the graph can only have got a vector from type triples.
-        outside = graph.classes.take(np.flatnonzero(graph.entities.positions(graph.classes) < 0))
-        embedded = (vectors.ids.positions(outside) >= 0).any()
+        inside, with_vector = (
+            ids.filter(ids.is_in(classes)) for ids in (graph.entities.series, vectors.ids.series)
+        )
+        embedded = not with_vector.is_in(inside.implode()).all()
         hinted = embedded or graph.type_relations or (self._typing & trained).any()
         return "probably" if hinted else "no"
-
-
-def _relation_shares(relations: Ints, marked: Bools) -> Floats:
-    """For each relation, the share of its triples that are marked."""
-    sizes = np.bincount(relations)
-    return np.bincount(relations[marked], minlength=len(sizes)) / np.maximum(sizes, 1)
 
 
 def _positions(graph: Graph, ids: pl.Series) -> Ints:

@@ -17,7 +17,7 @@ def write_report(audit: Audit, path: Path) -> None:
     tables["dropped"] = audit.dropped.sort("members", "class", descending=[True, False]).head(
         _MOST_DROPPED
     )
-    rounded = {name: t.with_columns(pl.col(pl.Float64).round(3)) for name, t in tables.items()}
+    rounded = {name: t.with_columns(pl.col(pl.Float64).round(5)) for name, t in tables.items()}
     rounded["sdtype_curves"] = (
         rounded["sdtype_curves"].group_by("experiment", "label", "class", maintain_order=True).all()
     )

@@ -8,6 +8,13 @@ const where = (rows, wanted) => rows.filter((row) => Object.entries(wanted).ever
 const distinct = (rows, key) => [...new Set(rows.map((row) => row[key]))];
 const range = (row, name) => `95% interval: ${score(row[`${name}_low`])} to ${score(row[`${name}_high`])}`;
 const figure = (row, name) => (row?.[name] == null ? "–" : el("span", { title: range(row, name) }, score(row[name])));
+// The interval in full view, where a table has the room. An exact figure has none.
+function bounded(row, name, format = score) {
+  const [value, low, high] = ["", "_low", "_high"].map((end) => row[name + end]);
+  if (value == null) return "–";
+  return el("span", {}, format(value), low < high && el("span", { class: "muted small" }, ` (${format(low)} to ${format(high)})`));
+}
+const fine = (value) => value.toFixed(3).replace("-0.000", "0.000");
 const textColumn = (title, key) => ({ title, text: true, value: (row) => row[key] ?? "" });
 const membersColumn = { title: "members", value: (row) => row.members, cell: (row) => count(row.members) };
 
@@ -103,7 +110,8 @@ function showExperiment(experiment) {
   show("classification", plainTable(["", ...methods.map(named)], distinct(scores, "source").map((source) =>
     [source, ...methods.map((method) => figure(where(scores, { source, method })[0], "f1"))])));
   show("clustering", plainTable(["", "NMI", "ARI", "V", "AMI", "noise"], own("clustering").map((row) =>
-    [`${row.source}, ${named(row.method)}`, ...[row.nmi, row.ari, row.v_measure, row.ami, row.noise].map(score)])));
+    [`${row.source}, ${named(row.method)}`, ...["nmi", "ari", "v_measure"].map((name) => figure(row, name)),
+      bounded(row, "ami"), figure(row, "noise")])));
   show("members", bars(own("classes").map((row, index) => ({ label: row.label, value: row.members, colour: colourAt(index) }))));
   showGrid(own("relations"), own("classes"));
   showCurves(own("sdtype_curves"));
@@ -122,17 +130,17 @@ function showSizes() {
 
 function showChecks() {
   const sizes = sideBySide(data.neighbours, "k");
-  show("neighbours", sizes.length ? plainTable(["", ...sizes.map((row) => `k = ${row.k}`)], [
-    ...sources.map((source) => [source, ...sizes.map((row) => figure(row.by.get(source), "overlap"))]),
-    ["chance", ...sizes.map((row) => score(row.chance))],
-  ]) : "Not measured: too few entities share a neighbour.");
+  show("neighbours", sizes.length ? plainTable(["", ...sources, "chance"], sizes.map((row) =>
+    [`k\u00a0=\u00a0${row.k}`, ...sources.map((source) => bounded(row.by.get(source), "overlap", fine)), fine(row.chance)],
+  )) : "Not measured: too few entities share a neighbour.");
   const line = (title, cell) => [title, ...data.health.map(cell)];
   show("health", plainTable(["", ...sources], [
     line("zero vectors", (row) => count(row.zero)),
     line("duplicates", (row) => count(row.duplicates)),
-    line("effective dimensions", (row, index) => `${Math.round(row.effective_dim)} of ${data.sources[index].dim}`),
-    line("mean cosine", (row) => score(row.mean_cosine)),
-    line("top dimension's share of variance", (row) => score(row.top_dimension_share)),
+    line("rows measured below", (row, index) => `${count(row.sampled)} of ${count(data.sources[index].rows)}`),
+    line("effective dimensions", (row) => bounded(row, "effective_dim", (value) => value.toFixed(1))),
+    line("mean cosine", (row) => bounded(row, "mean_cosine", fine)),
+    line("top dimension's share of variance", (row) => bounded(row, "top_dimension_share", fine)),
   ]));
 }
 

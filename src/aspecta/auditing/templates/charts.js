@@ -2,6 +2,7 @@ const PALETTE = ["blue", "orange", "green", "purple", "red", "muted"];
 const colourAt = (index) => PALETTE[index % PALETTE.length];
 const paint = (colour) => `var(--${colour})`;
 const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const tick = (value) => value.toLocaleString("en", { notation: "compact" });
 const label = (x, y, text, anchor = "middle") => el("text", { x, y, "text-anchor": anchor }, text);
 const rule = (x1, y1, x2, y2, colour = "line", width = 1) =>
   el("line", { x1, y1, x2, y2, stroke: paint(colour), "stroke-width": width });
@@ -37,8 +38,8 @@ function dotPlot(rows, lanes) {
 function plane(across, up, draw) {
   const x = (value) => 56 + 470 * across.at(value), y = (value) => 210 - 200 * up.at(value);
   return chart(246,
-    across.ticks.map((at) => [rule(x(at), 10, x(at), 210), label(x(at), 225, count(at))]),
-    up.ticks.map((at) => [rule(56, y(at), 526, y(at)), label(50, y(at) + 4, count(at), "end")]),
+    across.ticks.map((at) => [rule(x(at), 10, x(at), 210), label(x(at), 225, tick(at))]),
+    up.ticks.map((at) => [rule(56, y(at), 526, y(at)), label(50, y(at) + 4, tick(at), "end")]),
     label(291, 242, across.title), draw(x, y));
 }
 
