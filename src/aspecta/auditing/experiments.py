@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
-from aspecta.arrays import Bools, Ints
+from aspecta.arrays import Bools, Ints, distinct
 from aspecta.errors import InputError
 from aspecta.folders import StrPath
 from aspecta.graph import Graph
@@ -128,14 +128,14 @@ class Sample:
     ) -> "Sample":
         """A random `size` of the covered members, topped up so that every class keeps `each`."""
         groups = [members[covered[members]] for members in map(graph.members, classes)]
-        members = union(groups)
+        members = distinct(np.concatenate(groups))
         population = len(members)
         if population > size:
             shuffled = np.random.default_rng(seed).permutation(members)
             turn = np.empty(len(covered), members.dtype)
             turn[shuffled] = np.arange(population)
             rare = [shuffled[np.sort(turn[group])[:each]] for group in groups]
-            members = union([shuffled[:size], *rare])
+            members = distinct(np.concatenate([shuffled[:size], *rare]))
         truth = np.column_stack([np.isin(members, group) for group in groups])
         return cls(members, truth, np.array([len(group) for group in groups]), population)
 
@@ -152,9 +152,3 @@ class Sample:
             folds = np.argsort(np.lexsort((rng.random(len(rarest)), rarest))) % FOLDS
             tests += [folds == fold for fold in range(FOLDS)]
         return tests[:repeats]
-
-
-def union(groups: Sequence[Ints]) -> Ints:
-    """Sorted and distinct. On millions of codes, sorting is faster than `np.unique`."""
-    codes = np.sort(np.concatenate(groups))
-    return codes[np.diff(codes, prepend=-1) > 0]

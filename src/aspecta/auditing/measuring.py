@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from aspecta.arrays import Bools
+from aspecta.arrays import Bools, distinct
 from aspecta.aspects.labelling import EntityClass
 from aspecta.aspects.profiling import graph_counts
 from aspecta.auditing import tables
@@ -14,7 +14,7 @@ from aspecta.auditing.aspects import aspect_cells, telling_classes
 from aspecta.auditing.cells import Cell, Task, run_cells
 from aspecta.auditing.classification import Contest, Outcome
 from aspecta.auditing.clustering import CLUSTERERS, cluster
-from aspecta.auditing.experiments import Plan, Sample, union
+from aspecta.auditing.experiments import Plan, Sample
 from aspecta.auditing.features import Features
 from aspecta.auditing.health import health, shape_task
 from aspecta.auditing.links import Links
@@ -55,7 +55,8 @@ def measure(
     clustered = samples(settings.max_clustered, settings.min_size)
     contests = [Contest(sample, sources, settings) for sample in classified]
     pool = Pool(covered, seed)
-    features = Features.of(links, union([pool.members, *(each.members for each in classified)]))
+    sampled = np.concatenate([pool.members, *(each.members for each in classified)])
+    features = Features.of(links, distinct(sampled))
 
     aspects = list(aspect_cells(graph, groups, sources, covered, settings))
     size = len(pool.members)
