@@ -76,6 +76,7 @@ class Index:
     def nearest(self, metric: "Metric", row: int, k: int) -> Ints:
         """As `Metric.nearest` under the default weights, but a member may be missed."""
         contents = self.checked(metric)
+        metric.pages.start_search()
         # The search widens with k, or it would find a smaller share of many neighbours.
         breadth = max(contents.figures.candidates, 2 * k)
         with self._lock:
