@@ -17,6 +17,8 @@ from aspecta.space.damage import reading
 from aspecta.space.space import Spaces
 from aspecta.vectors import Vectors
 
+_FACTS_AT_ONCE = 50_000
+
 
 class SavedVectors(Vectors):
     """Vectors that were checked before they were saved. Their text is read when first used."""
@@ -75,10 +77,11 @@ def write_originals(spaces: Spaces, root: Path) -> Ints:
         write_vectors(text, folder)
         mapped.save_npy(folder / "vectors.npy", vectors.matrix, np.flatnonzero(is_member))
         saved_rows = np.cumsum(is_member, dtype=np.uint32) - 1
-    about_members = pl.any_horizontal(pl.col("head", "tail").is_in(members.implode()))
+    # Sets of hashes are far smaller than sets of text. At worst, one keeps a fact too many.
+    about_members = pl.any_horizontal(pl.col("head", "tail").hash().is_in(members.hash().implode()))
     with (root / "triples.parquet").open("wb") as stream:
         first.triples.filter(about_members).sink_parquet(
-            stream, compression_level=1, statistics=False
+            stream, compression_level=1, statistics=False, row_group_size=_FACTS_AT_ONCE
         )
     return saved_rows
 
