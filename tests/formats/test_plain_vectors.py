@@ -158,6 +158,7 @@ NPY = b"\x93NUMPY\1\0\x48\0" + b"{'descr':'<f4','fortran_order':False,'shape':(9
         ("2 999999999\na 1 2\n", "line 2: expected 999999999"),
         (b"999999999 2\na " + struct.pack("<2f", 1, 2), "claims 999,999,999 vectors"),
         ("id,x,y\na,0.5,1.5\nb,0.5\n", "line 3: expected 3 columns"),
+        ("id,x,y\na,0.5,(1.5)\nb,0.5,(2.5)\n", r"line 2: '\(1.5\)'"),
         ("id,x,y\na,0.5,oops\nb,0.5,1.5\n", "line 2: 'oops'"),
         ("id,x,y\na,0.5,1.5\na,1.5,0.5\n", "duplicate id 'a'"),
         ("id,v\na,[0.1 0.2 ... 0.3]\n", "NumPy shortened"),

@@ -1,5 +1,6 @@
 """A Parquet table, in one file or in parts, read a block of rows at a time."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -102,4 +103,6 @@ def _damage_reported(where: object) -> Iterator[None]:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         reason = str(error).partition("\n")[0]
+        if too_many := re.search(r"produces (\d+) rows", reason):  # more than Polars can count
+            check_count(int(too_many[1]), "rows", where)
         raise InputError(f"{where} is not whole Parquet ({reason}). Save it again.") from None

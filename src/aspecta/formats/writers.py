@@ -27,7 +27,7 @@ from aspecta.ids import Ids
 from aspecta.notes import progress
 from aspecta.vectors import Vectors
 
-WRITERS: dict[str, Callable[[Vectors, Path], None]] = {
+WRITERS: dict[str, Callable[[Vectors, Path, Iterator[slice]], None]] = {
     ".parquet": write_parquet,
     ".csv": write_table,
     ".npz": write_npz,
@@ -52,7 +52,8 @@ def write_file(
     with _work_folder(path) as work:
         draft = work / path.name
         try:
-            WRITERS[path.suffix.lower()](vectors, draft)
+            with progress("Writing vectors", len(vectors)) as advance:
+                WRITERS[path.suffix.lower()](vectors, draft, _counted(vectors.matrix, advance))
         except (OSError, pl.exceptions.ComputeError) as error:
             reason = getattr(error, "strerror", None) or _os_reason(error)
             raise InputError(
@@ -85,6 +86,12 @@ def _work_folder(path: Path) -> Iterator[Path]:
     finally:
         mapped.scratch_folder.reset(token)
         shutil.rmtree(place, ignore_errors=True)
+
+
+def _counted(matrix: Floats, advance: Callable[[float], None]) -> Iterator[slice]:
+    for rows in mapped.blocks(matrix, size=mapped.BLOCK_BYTES):
+        yield rows
+        advance(len(matrix[rows]))
 
 
 def _os_reason(error: Exception) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,6 @@ from aspecta.formats.containers.objects import is_array
 from aspecta.formats.files import whole
 from aspecta.formats.frames import comes_from
 from aspecta.formats.id_files import ordered
-from aspecta.formats.vectors.blocks import written_rows
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.mapped import BLOCK_BYTES
 from aspecta.vectors import Vectors
@@ -54,19 +53,19 @@ def read(source: Source) -> Found:
     return Found(form, ids, matrix, columns=columns, labels=labels)
 
 
-def write_npz(vectors: Vectors, path: Path) -> None:
+def write_npz(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
     columns = None if vectors.columns is None else pl.Series(vectors.columns)
     names = {"ids": vectors.ids.series, "columns": columns, "labels": vectors.labels}
     with zipfile.ZipFile(path, "w") as archive:
-        blocks = (vectors.matrix[rows] for rows in written_rows(vectors))
-        _add_array(archive, "vectors", vectors.matrix.shape, vectors.matrix.dtype, blocks)
+        numbers = (vectors.matrix[rows] for rows in blocks)
+        _add_array(archive, "vectors", vectors.matrix.shape, vectors.matrix.dtype, numbers)
         for name, text in names.items():
             if text is not None:
                 longest: Any = text.str.len_chars().max()
                 dtype = np.dtype(f"U{longest or 1}")
                 parts = row_blocks(len(text), max(1, BLOCK_BYTES // dtype.itemsize))
-                blocks = (text[rows].fill_null("").to_numpy() for rows in parts)
-                _add_array(archive, name, (len(text),), dtype, blocks)
+                cells = (text[rows].fill_null("").to_numpy() for rows in parts)
+                _add_array(archive, name, (len(text),), dtype, cells)
 
 
 def _add_array(

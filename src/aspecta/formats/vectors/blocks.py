@@ -37,14 +37,6 @@ def stacked(blocks: Iterator[Array]) -> Array:
     return matrix.reshape(-1, first.shape[1])
 
 
-def written_rows(vectors: Vectors) -> Iterator[slice]:
-    """The blocks in which to write vectors, with the progress shown."""
-    with progress("Writing vectors", len(vectors)) as advance:
-        for rows in mapped.blocks(vectors.matrix, size=mapped.BLOCK_BYTES):
-            yield rows
-            advance(len(vectors.matrix[rows]))
-
-
 def wide_frame(vectors: Vectors, rows: slice) -> pl.DataFrame:
     """`to_polars`, with numbers that keep their value as text and in any Parquet reader."""
     return vectors.to_polars(rows).cast({pl.Float16: pl.Float32})

@@ -14,7 +14,7 @@ from aspecta.arrays import Floats, Ints, row_blocks
 from aspecta.errors import InputError
 from aspecta.formats.parquet import Part, Table, open_parquet
 from aspecta.formats.partitions import is_parquet
-from aspecta.formats.vectors.blocks import filled, wide_frame, written_rows
+from aspecta.formats.vectors.blocks import filled, wide_frame
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.formats.vectors.table import frame_matrix, plan_frame, table_found
 from aspecta.vectors import Vectors
@@ -81,7 +81,7 @@ def read(source: Source) -> Found:
     return replace(table_found(source, form, plan, ids, labels, matrix), reader=reader)
 
 
-def write_parquet(vectors: Vectors, path: Path) -> None:
+def write_parquet(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
     """Embedding Atlas projects the list column, and colours by the axes' own columns."""
     if "vector" in (vectors.columns or ()):
         raise InputError("An axis is called 'vector', as the list column is. Rename that axis.")
@@ -92,7 +92,7 @@ def write_parquet(vectors: Vectors, path: Path) -> None:
         return (wide if vectors.columns else wide[:, : -vectors.dim]).with_columns(vector=lists)
 
     def frames(*_: Any) -> Iterator[pl.DataFrame]:
-        return map(frame, written_rows(vectors))
+        return map(frame, blocks)
 
     # A reader holds a whole row group, so they are as small as our blocks.
     group = next(mapped.blocks(vectors.matrix)).stop

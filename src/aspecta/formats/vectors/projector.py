@@ -12,7 +12,7 @@ from aspecta.formats.files import beside, line_blocks, plain_name
 from aspecta.formats.roles import find_named
 from aspecta.formats.sheet import read_sheet
 from aspecta.formats.spreadsheet import guarded_frame, unguarded
-from aspecta.formats.vectors.blocks import wide_frame, written_rows
+from aspecta.formats.vectors.blocks import wide_frame
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.formats.vectors.table import bare_matrix
 from aspecta.formats.vectors.table_plan import INDEX_NAMES
@@ -70,11 +70,11 @@ def _names(
     return pl.concat(kept[id_at]), None if label_at is None else pl.concat(kept[label_at]), header
 
 
-def write_projector(vectors: Vectors, path: Path) -> None:
+def write_projector(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
     if vectors.dim < 2:
         raise InputError("The projector needs two dimensions or more. Export to .csv instead.")
     with path.open("wb") as tensors, metadata_path(path).open("wb") as names:
-        for rows in written_rows(vectors):
+        for rows in blocks:
             table = wide_frame(vectors, rows)
             metadata = guarded_frame(_metadata_frame(vectors, table))
             for stream, frame, header in (

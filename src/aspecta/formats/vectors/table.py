@@ -12,7 +12,7 @@ from aspecta.formats.frames import as_frame, comes_from
 from aspecta.formats.headers import COMMENT, is_title, usual_width
 from aspecta.formats.sheet import Sheet, read_sheet
 from aspecta.formats.spreadsheet import unguarded, write_csv_blocks
-from aspecta.formats.vectors.blocks import stacked, wide_frame, written_rows
+from aspecta.formats.vectors.blocks import stacked, wide_frame
 from aspecta.formats.vectors.columns import Place, list_matrix, numbers
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.formats.vectors.table_plan import (
@@ -78,8 +78,8 @@ def bare_matrix(sheet: Sheet) -> Array:
     return _read_rows(sheet, 0, width, Plan(None, None, None, list(range(width)), None, []))[2]
 
 
-def write_table(vectors: Vectors, path: Path) -> None:
-    write_csv_blocks((wide_frame(vectors, rows) for rows in written_rows(vectors)), path)
+def write_table(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
+    write_csv_blocks((wide_frame(vectors, rows) for rows in blocks), path)
 
 
 def table_found(

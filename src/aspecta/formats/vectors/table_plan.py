@@ -41,7 +41,8 @@ class Plan:
 def _kind(cell: str) -> str:
     if re.fullmatch("[0-9]+", cell):
         return "whole"
-    if len(cell) < 50 and re.fullmatch(_NUMBER, cell):
+    # A spreadsheet's `(0.5)` is no list of one. As a number, it is refused with its place.
+    if len(cell) < 50 and re.fullmatch(rf"{_NUMBER}|\(\d+\.\d+\)", cell):
         return "number"
     return "list" if _LIST.match(cell[:100]) else "text" if cell else "empty"
 

@@ -13,7 +13,7 @@ from aspecta.errors import InputError, examples
 from aspecta.formats.containers.arrays import Array
 from aspecta.formats.files import line_blocks, release_bytes, suffix, whole
 from aspecta.formats.sheet import read_sheet
-from aspecta.formats.vectors.blocks import stacked, written_rows
+from aspecta.formats.vectors.blocks import stacked
 from aspecta.formats.vectors.columns import numbers
 from aspecta.formats.vectors.side_names import read_side_names, write_side_names
 from aspecta.formats.vectors.source import Found, Source
@@ -68,7 +68,7 @@ def read(source: Source) -> Found:
     return Found(form, ids, matrix, **read_side_names(source.path))
 
 
-def write_word2vec(vectors: Vectors, path: Path) -> None:
+def write_word2vec(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
     ids = vectors.ids.series
     if len(bad := ids.filter(ids.str.contains(r"[ \t\n\r]"))):
         raise InputError(
@@ -77,7 +77,7 @@ def write_word2vec(vectors: Vectors, path: Path) -> None:
         )
     with path.open("wb") as stream:
         stream.write(f"{len(vectors)} {vectors.dim}\n".encode())
-        for part in written_rows(vectors):
+        for part in blocks:
             keys, rows = ids[part], np.asarray(vectors.matrix[part], "<f4")
             if suffix(path) == ".bin":
                 pairs = zip(keys, rows, strict=True)
