@@ -7,13 +7,11 @@ whole command's. NAME is a folder in ASPECTA_TEST_DATA, or `demo`.
 """
 
 import argparse
-import json
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from running import run_aspecta
 
 import aspecta
 from aspecta.embedding.recipes import MODELS
@@ -28,26 +26,6 @@ PUBLISHED = {  # LibKGE's filtered test MRR
     },
     "codex-s": {"rescal": 0.404, "transe": 0.354, "complex": 0.465, "conve": 0.444},
 }
-
-
-def measure(graph: Path, model: str, options: list[str]) -> tuple[dict, float, float]:
-    """The command's JSON, its seconds and its peak memory in GiB."""
-    with tempfile.TemporaryDirectory() as work:
-        command = [sys.executable, "-m", "aspecta", "embed", graph, "--model", model, "--json"]
-        start = time.perf_counter()
-        with subprocess.Popen(
-            [*command, "--out", Path(work, "out"), *options], stdout=subprocess.PIPE
-        ) as process:
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-    if status:
-        raise SystemExit(f"{model} failed")
-    return (
-        json.loads(output),
-        seconds,
-        usage.ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20),
-    )
 
 
 def main() -> None:
@@ -70,7 +48,10 @@ def main() -> None:
         flush=True,
     )
     for model in arguments.models:
-        result, seconds, memory = measure(graph, model, options)
+        with tempfile.TemporaryDirectory() as work:
+            out = Path(work, "out")
+            run = run_aspecta("embed", graph, "--model", model, "--json", "--out", out, *options)
+        result, seconds, memory = run.json, run.seconds, run.gib
         test, published = result["test"], PUBLISHED.get(arguments.graph, {}).get(model)
         scores = (
             result["valid"]["mrr"],

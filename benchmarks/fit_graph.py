@@ -4,13 +4,13 @@ ASPECTA_TEST_DATA=DIR python benchmarks/fit_graph.py [PROBE ...]
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from running import run_aspecta
 from sklearn.linear_model import RidgeCV
 from sklearn.preprocessing import StandardScaler
 
@@ -23,17 +23,14 @@ DATA = Path(os.environ["ASPECTA_TEST_DATA"])
 def whole_command(probe, out):
     """Seconds and peak GiB, from the start of the process to the written report."""
     command = [
-        *(sys.executable, "-m", "aspecta", "fit", DATA / "fb15k-237"),
+        *("fit", DATA / "fb15k-237"),
         *("--types", DATA / "extra" / "fb15k-237-freebase-types.tsv.gz"),
         *("--subclass", DATA / "extra" / "fb15k-237-freebase-subclass.tsv.gz"),
         *("--vectors", DATA / "vectors" / "fb15k-237-complex"),
         *("--probe", probe, "--out", out),
     ]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / 2**20
+    run = run_aspecta(*command)
+    return run.seconds, run.gib
 
 
 def bare_ridge_fits(spaces):

@@ -3,11 +3,7 @@
 python benchmarks/spaces.py MEMBERS FOLDER    saves one, and says what that took (Linux only)
 """
 
-import re
-import sys
-import time
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -79,19 +75,4 @@ def planted_space(
         unseen=unseen,
         held_out=np.append(space.held_out, np.ones(members - fitted, dtype=bool)),
         triples=labelled_facts(graph),
-    )
-
-
-def _megabytes(figure):
-    return int(re.search(rf"{figure}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
-
-
-if __name__ == "__main__":
-    planted = planted_space(int(sys.argv[1]), 50, dim=128, facts_each=5)
-    Path("/proc/self/clear_refs").write_text("5")  # the peak starts anew
-    before, wall, cpu = _megabytes("VmRSS"), time.perf_counter(), time.process_time()
-    planted.save(sys.argv[2])
-    print(
-        f"save: {time.perf_counter() - wall:.1f} s, {time.process_time() - cpu:.1f} s of CPU, "
-        f"from {before:,.0f} MB to a peak of {_megabytes('VmHWM'):,.0f} MB"
     )

@@ -1,7 +1,6 @@
 """Search, review and erasure: speed beside a peer, and quality beside a baseline.
 
 ASPECTA_TEST_DATA=DIR python benchmarks/uses.py [search] [cold] [erase] [review] [transfer]
-python benchmarks/uses.py large
 """
 
 import os
@@ -99,34 +98,6 @@ def cold():
     print(f"cold similar: {ours:.3f} s, {ours / base:.2f} times importing NumPy and Polars")
 
 
-def large(members=2_000_000):
-    """Each step in a process of its own, for its CPU time and peak memory."""
-    command = Path(sys.executable).with_name("aspecta")
-    with tempfile.TemporaryDirectory() as temporary:
-        folder, entity = f"{temporary}/space", "e000000777"
-        maker = Path(__file__).with_name("spaces.py")
-        subprocess.run([sys.executable, maker, str(members), folder], check=True)
-        for name, *options in (
-            ["similar", entity],
-            ["similar", "entity 777"],
-            ["similar", entity, "--original"],
-            ["find", "--with", "trait 001", "--with", "trait 002", "--without", "trait 003"],
-            ["explain", entity],
-            ["bias", "trait 001"],
-            ["cluster"],
-            ["review"],
-            ["review", "--check"],
-        ):
-            start = time.perf_counter()
-            process = subprocess.Popen([command, name, folder, *options], stdout=subprocess.DEVNULL)
-            _, status, used = os.wait4(process.pid, 0)
-            assert status == 0
-            print(
-                f"{' '.join([name, *options])}: {time.perf_counter() - start:.2f} s, "
-                f"{used.ru_utime + used.ru_stime:.2f} s of CPU, {used.ru_maxrss / 1e3:,.0f} MB"
-            )
-
-
 def erase():
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "gender.toml"
@@ -178,6 +149,6 @@ def transfer():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (search, cold, large, erase, review, transfer)}
+    parts = {part.__name__: part for part in (search, cold, erase, review, transfer)}
     for wanted in sys.argv[1:] or parts:
         parts[wanted]()

@@ -111,7 +111,7 @@ def test_auto_spends_a_kernel_fit_only_where_a_trial_shows_a_gain(monkeypatch, c
     monkeypatch.setattr(auto, "_TRIAL_ROWS", 1100)
     sizes, solve = [], kernel.solve
     monkeypatch.setattr(
-        kernel, "solve", lambda p, **k: sizes.append(len(p.points)) or solve(p, **k)
+        kernel, "solve", lambda p, *a, **k: sizes.append(len(p.points)) or solve(p, *a, **k)
     )
     rng = np.random.default_rng(0)
     points = rng.normal(size=(2000, 30))

@@ -96,7 +96,9 @@ def _measure(
     if not len(labelling.aspects):
         return []
     test = held_out_members(labelling, seed)
-    figures = measure_axes(points.read(), labelling, test, FitSettings(probe=probe, seed=seed))[0]
+    figures = measure_axes(
+        Rows.of(points.read()), labelling, test, FitSettings(probe=probe, seed=seed)
+    )
     ends = (
         pl.col(f"{name}_interval").list.get(position).alias(f"{name}_{end}")
         for name in ("kappa", "kappa_unseen")

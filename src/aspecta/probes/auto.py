@@ -3,28 +3,36 @@
 import numpy as np
 
 from aspecta.probes import kernel, linear
+from aspecta.probes.calibration import kappa_noise
 from aspecta.probes.problem import Problem
 from aspecta.probes.solution import Solution, best_of, calibrated
 
 MOST_UNTRIED = 20_000
-"""A larger group gets its kernel fit only if a small trial shows that to be worth the time."""
+"""For a larger group the kernel is dear, both to fit and to apply. It must first show a clear gain
+in a small trial, and then again in its full fit."""
 _TRIAL_ROWS, _TRIAL_LANDMARKS = 6000, 750
 _PERFECT = 0.995  # a κ that leaves the kernel nothing to gain
+_CLEAR = 2  # in units of `kappa_noise`
 
 
 def solve(problem: Problem) -> list[Solution]:
     weights, bias, left_out = linear.ridge_of(problem)
     flat = calibrated("linear", weights, bias, left_out, problem)
-    if (flat.merit >= _PERFECT).all() or (len(left_out) > MOST_UNTRIED and not _bends(problem)):
+    dear = len(left_out) > MOST_UNTRIED
+    if (flat.merit >= _PERFECT).all() or (dear and not _passes_trial(problem)):
         return [flat]
-    return best_of([flat, *kernel.solve(problem, pilot=left_out)])
+    bent = kernel.solve(problem, pilot=left_out)
+    return [flat] if dear and not _gains(problem, flat, *bent) else best_of([flat, *bent])
 
 
-def _bends(problem: Problem) -> bool:
-    """Whether, on a few rows, the kernel beats the linear probe on any aspect."""
+def _passes_trial(problem: Problem) -> bool:
     rows = np.random.default_rng(problem.seed).permutation(len(problem.points))[:_TRIAL_ROWS]
     trial = problem.only(rows)
     weights, bias, left_out = linear.ridge_of(trial)
     flat = calibrated("linear", weights, bias, left_out, trial)
-    [bent] = kernel.solve(trial, pilot=left_out, landmark_count=_TRIAL_LANDMARKS)
-    return bool((bent.merit > flat.merit).any())
+    return _gains(trial, flat, *kernel.solve(trial, left_out, _TRIAL_LANDMARKS))
+
+
+def _gains(problem: Problem, flat: Solution, bent: Solution) -> bool:
+    """Whether the kernel is clearly ahead on any aspect."""
+    return bool((bent.merit - flat.merit > _CLEAR * kappa_noise(problem.positive)).any())

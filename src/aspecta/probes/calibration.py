@@ -57,7 +57,6 @@ def best_threshold(
     The single best cut is noisy for a rare aspect. So two steadier estimates are averaged: all
     cuts weighted by how near the best their κ is, and the best cut if the probabilities hold.
     """
-    size = len(scores)
     by_column = np.ascontiguousarray(scores.T)
     order = np.argsort(-by_column, axis=1)
     ranked = np.take_along_axis(by_column, order, axis=1)
@@ -65,8 +64,7 @@ def best_threshold(
 
     masses = None if mass is None else mass[order]
     observed = _kappa_at_each_cut(np.take_along_axis(positive.T, order, axis=1), masses)
-    rarer = np.minimum(positive.sum(axis=0), size - positive.sum(axis=0))
-    noise = 0.25 / np.sqrt(np.maximum(rarer, 1, dtype=np.float32))[:, None]
+    noise = kappa_noise(positive)[:, None]
     weights = np.exp(np.maximum((observed - observed.max(axis=1, keepdims=True)) / noise, -50))
     weights /= weights.sum(axis=1, keepdims=True)
 
@@ -75,6 +73,12 @@ def best_threshold(
     modelled = cuts[np.arange(len(cuts)), expected.argmax(axis=1)]
     informative = np.ptp(probabilities, axis=0) > 0
     return np.where(informative, (smoothed + modelled) / 2, smoothed), np.vecdot(weights, observed)
+
+
+def kappa_noise(positive: Bools) -> Floats:
+    """Roughly how far chance alone parts the κ of two like classifiers on these labels."""
+    yes = positive.sum(axis=0)
+    return 0.25 / np.sqrt(np.maximum(np.minimum(yes, len(positive) - yes), 1, dtype=np.float32))
 
 
 def _kappa_at_each_cut(ranked: Floats | Bools, masses: Floats | None) -> Floats:

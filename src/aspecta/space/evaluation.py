@@ -48,12 +48,12 @@ def held_out(sides: Sides, seed: int) -> Bools:
 
 
 def measure_axes(
-    points: Floats, labelling: Labelling, test: Bools, settings: FitSettings
-) -> tuple[pl.DataFrame, None]:
+    points: Rows, labelling: Labelling, test: Bools, settings: FitSettings
+) -> pl.DataFrame:
     """Each aspect's figures."""
-    trial, rows = Trial(labelling.sides, test), Rows.of(points)
-    fits = fit_each(rows, trial.sides.positive, trial.trainings, settings.probe, settings.seed)
-    return trial.figures(rows, fits, settings.seed), None
+    trial = Trial(labelling.sides, test)
+    fits = fit_each(points, trial.sides.positive, trial.trainings, settings.probe, settings.seed)
+    return trial.figures(points, fits, settings.seed)
 
 
 @dataclass(frozen=True, eq=False)
