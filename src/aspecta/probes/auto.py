@@ -8,11 +8,11 @@ from aspecta.probes.problem import Problem
 from aspecta.probes.solution import Solution, best_of, calibrated
 
 MOST_UNTRIED = 20_000
-"""For a larger group the kernel is dear, both to fit and to apply. It must first show a clear gain
-in a small trial, and then again in its full fit."""
+"""For a larger group the kernel is dear, both to fit and to apply. It must first be ahead in
+a small trial, and then clearly so in its full fit."""
 _TRIAL_ROWS, _TRIAL_LANDMARKS = 6000, 750
 _PERFECT = 0.995  # a κ that leaves the kernel nothing to gain
-_CLEAR = 2  # in units of `kappa_noise`
+_CLEAR = 1.5  # in units of `kappa_noise`
 
 
 def solve(problem: Problem) -> list[Solution]:
@@ -22,7 +22,7 @@ def solve(problem: Problem) -> list[Solution]:
     if (flat.merit >= _PERFECT).all() or (dear and not _passes_trial(problem)):
         return [flat]
     bent = kernel.solve(problem, pilot=left_out)
-    return [flat] if dear and not _gains(problem, flat, *bent) else best_of([flat, *bent])
+    return [flat] if dear and _lead(problem, flat, *bent) < _CLEAR else best_of([flat, *bent])
 
 
 def _passes_trial(problem: Problem) -> bool:
@@ -30,9 +30,9 @@ def _passes_trial(problem: Problem) -> bool:
     trial = problem.only(rows)
     weights, bias, left_out = linear.ridge_of(trial)
     flat = calibrated("linear", weights, bias, left_out, trial)
-    return _gains(trial, flat, *kernel.solve(trial, left_out, _TRIAL_LANDMARKS))
+    return _lead(trial, flat, *kernel.solve(trial, left_out, _TRIAL_LANDMARKS)) > 0
 
 
-def _gains(problem: Problem, flat: Solution, bent: Solution) -> bool:
-    """Whether the kernel is clearly ahead on any aspect."""
-    return bool((bent.merit - flat.merit > _CLEAR * kappa_noise(problem.positive)).any())
+def _lead(problem: Problem, flat: Solution, bent: Solution) -> float:
+    """How far the kernel is ahead on the aspect where it is the farthest."""
+    return float(((bent.merit - flat.merit) / kappa_noise(problem.positive)).max())
