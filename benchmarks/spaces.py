@@ -1,7 +1,4 @@
-"""A large space with known truth, for timing what is done with a space rather than its fit.
-
-python benchmarks/spaces.py MEMBERS FOLDER    saves one, and says what that took (Linux only)
-"""
+"""A large space with known truth, for timing what is done with a space rather than its fit."""
 
 from dataclasses import replace
 
@@ -10,19 +7,12 @@ import polars as pl
 
 import aspecta
 from aspecta import mapped
-from aspecta.ids import Ids
-from aspecta.space.facts import labelled_facts
 
 _FITTED = 3000
 
 
-def planted_space(
-    members: int, axes: int, seed: int = 0, dim: int | None = None, facts_each: int = 0
-) -> aspecta.Space:
-    """Axes fitted on the first few thousand members, then applied to all of them.
-
-    With `facts_each`, every member has that many facts, which link it to random others.
-    """
+def planted_space(members: int, axes: int, seed: int = 0, dim: int | None = None) -> aspecta.Space:
+    """Axes fitted on the first few thousand members, then applied to all of them."""
     rng = np.random.default_rng(seed)
     shares = rng.uniform(0.05, 0.5, axes)
     directions = rng.standard_normal((axes, dim or axes + 14), dtype=np.float32)
@@ -59,12 +49,6 @@ def planted_space(
     for part in mapped.blocks(matrix, scores, left_out, unseen):
         scores[part] = left_out[part] = probes.decide(matrix[part])
         unseen[part] = False
-    if facts_each:
-        links = np.empty((facts_each, members, 3), dtype=np.int32)
-        for relation, rows in enumerate(links):
-            rows.T[:] = np.arange(members), np.full(members, relation), rng.permutation(members)
-        named = pl.DataFrame({"id": ids, "label": labels})
-        graph = replace(graph, entities=Ids(ids), triples=links.reshape(-1, 3), labels=named)
     return replace(
         space,
         axes=table,
@@ -74,5 +58,4 @@ def planted_space(
         labels=has,
         unseen=unseen,
         held_out=np.append(space.held_out, np.ones(members - fitted, dtype=bool)),
-        triples=labelled_facts(graph),
     )

@@ -7,17 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aspecta import mapped
-from aspecta.arrays import Bools, Ints
+from aspecta.arrays import Bools, Ints, row_blocks
 
 Bits = NDArray[np.uint8]
 """Columns × (members / 8). Combine them with & and |; use ~ only beside &, for the padding."""
+_BYTES = 250
 
 
 def packed(matrix: NDArray[Any], test: Callable[[Any], Bools] = np.asarray) -> Bits:
     """Where `test` holds in a matrix of members × columns."""
     found = np.empty((matrix.shape[1], -(-len(matrix) // 8)), dtype=np.uint8)
-    for columns in mapped.blocks(matrix, axis=1):
-        found[columns] = np.packbits(np.ascontiguousarray(test(matrix[:, columns]).T), axis=1)
+    if matrix.strides[0] < matrix.strides[1]:
+        for columns in mapped.blocks(matrix, axis=1):
+            found[columns] = np.packbits(test(matrix[:, columns]).T, axis=1)
+    else:  # turned a few rows at a time, which then stay in the processor's cache
+        for part in row_blocks(found.shape[1], _BYTES):
+            held = test(matrix[8 * part.start : 8 * part.stop])
+            found[:, part] = np.packbits(np.ascontiguousarray(held.T), axis=1)
     return found
 
 

@@ -21,6 +21,7 @@ from aspecta import bits, mapped
 from aspecta.probes import auto, groups, kernel, linear, moments
 from aspecta.probes.calibration import best_threshold, fit_sigmoid
 from aspecta.probes.fitting import fit_probes
+from aspecta.probes.problem import Problem
 from aspecta.rows import Rows
 from aspecta.space import classes, likeness
 from aspecta.tasks import blocks
@@ -77,6 +78,29 @@ def test_the_linear_probe_learns_from_every_row(low_limits, monkeypatch):
     assert np.allclose(probes.weights * spread[:, None], reference.coef_.T, atol=1e-5)
 
 
+def test_only_groups_with_members_to_spare_are_thinned():
+    rng = np.random.default_rng(0)
+    labels, lots = rng.random((10**6, 2)) < [0.3, 0.001], rng.random(10**6)
+    known = bits.packed(np.ones_like(labels))
+    [common] = groups.groups_of(bits.packed(labels[:, :1]), known[:1])
+    [with_rare] = groups.groups_of(bits.packed(labels), known)
+    assert common.thinned(128, lots).size == pytest.approx(256_000, rel=0.01)
+    assert common.thinned(512, lots).size == with_rare.thinned(128, lots).size == 10**6
+
+
+def test_sums_choose_the_penalty_that_leave_one_out_does():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(3000, 200)).astype("f4")
+    points -= points.mean(axis=0)
+    positive = points.sum(axis=1, keepdims=True) + rng.normal(0, [1, 70], (3000, 2)) > 0
+    everyone = bits.packed(np.ones((3000, 1), bool))
+    [sums] = moments.moments_of(Rows.of(points), [(everyone, bits.packed(positive))])
+    weights, bias, left_out = linear.ridge_of(Problem(points[:50], positive[:50], 0, None, sums))
+    exact = linear.ridge_of(Problem(points, positive, 0))
+    for ours, theirs in zip((weights, bias, left_out), (*exact[:2], exact[2][:50]), strict=True):
+        assert np.allclose(ours, theirs, atol=1e-4)
+
+
 def test_a_weighted_row_counts_as_its_copies():
     rng = np.random.default_rng(0)
     positive = rng.random((3000, 1)) < 0.4
@@ -92,9 +116,10 @@ def test_a_weighted_row_counts_as_its_copies():
 
 
 @pytest.mark.parametrize("probe", ["linear", "kernel"])
-def test_a_rare_aspect_is_learnt_and_calibrated_from_the_sample(low_limits, probe):
+def test_a_rare_aspect_is_learnt_and_calibrated_from_the_sample(monkeypatch, probe):
+    monkeypatch.setattr(groups, "MOST_ROWS", 3500)
     rng = np.random.default_rng(0)
-    labels = rng.random((120_000, 1)) < 0.002  # a plain sample would hold three of them
+    labels = rng.random((120_000, 1)) < 0.002  # a plain sample would hold seven of them
     points = (rng.normal(size=(120_000, 5)) + 2 * labels).astype("f4")
     fit = aspecta.AspectProbe(probe).fit(points[:60_000], labels[:60_000])
     bayes = 2 * points.sum(axis=1) - 10 > np.log(0.998 / 0.002)

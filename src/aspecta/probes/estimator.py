@@ -1,5 +1,6 @@
 """The probes as a scikit-learn transformer."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -7,9 +8,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from aspecta import bits
 from aspecta.arrays import Floats, Ints
 from aspecta.errors import InputError
-from aspecta.probes.fitting import fit_probes
+from aspecta.probes.fitting import fit_each
+from aspecta.rows import Rows
+from aspecta.threads import side_by_side
 
 _FLOATS = (np.float32, np.float64)
 
@@ -23,7 +27,6 @@ class AspectProbe(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     Attributes:
         probes_: The fitted arrays; `probes_.kinds` names the probe behind each column.
-        left_out_: Each known label's decision value from a fit without its row; NaN elsewhere.
     """
 
     def __init__(self, probe: str = "auto", seed: int = 0) -> None:
@@ -32,18 +35,30 @@ class AspectProbe(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def fit(self, X: ArrayLike, Y: ArrayLike) -> Self:
         vectors = validate_data(self, X, dtype=_FLOATS)
-        labels = check_array(Y, dtype=np.float32, ensure_2d=False, ensure_all_finite="allow-nan")
+        labels = check_array(Y, dtype=np.float32, ensure_2d=False, ensure_all_finite=False)
         if len(labels) != len(vectors):
             raise InputError(
                 f"Y has shape {labels.shape}; give a row for each of X's {len(vectors)}."
             )
         labels = labels.reshape(len(vectors), -1)
-        positive, known = labels == 1, ~np.isnan(labels)
-        if (known & ~positive & (labels != 0)).any():
+        positive, negative, missing = side_by_side(
+            partial(bits.packed, labels), [partial(np.equal, 1), partial(np.equal, 0), np.isnan]
+        )
+        if bits.count(positive | negative | missing).sum() < labels.size:
             raise InputError("Y must hold only 0, 1, and NaN for unknown.")
-        self.probes_, self.left_out_ = fit_probes(vectors, positive, known, self.probe, self.seed)
+        points, known = Rows.of(vectors), positive | negative
+        [self._fit] = fit_each(points, positive, [known], self.probe, self.seed)
+        self.probes_, self._members = self._fit.probes, len(vectors)
         self._n_features_out = labels.shape[1]
         return self
+
+    @property
+    def left_out_(self) -> Floats:
+        """Each known label's decision value from a fit without its row; NaN elsewhere.
+
+        Of more than 50,000 labelled rows, only a sample has one.
+        """
+        return self._fit.left_out(self._members)
 
     def transform(self, X: ArrayLike) -> Floats:
         """Decision values, one column an aspect; positive means "has it"."""

@@ -10,10 +10,10 @@ from aspecta import bits, mapped
 from aspecta.arrays import Bools, Floats, Ints, row_blocks
 from aspecta.bits import Bits
 from aspecta.probes.calibration import sigmoid
-from aspecta.probes.kernel import Rbf
+from aspecta.probes.rbf import Rbf
 from aspecta.rows import Rows
 
-_BLOCK, _KERNEL_BLOCK = 2048, 512
+_BLOCK = 512  # stays in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,11 +97,12 @@ class Probes:
         vectors, needs = item[0].read(), item[1]
         scores = np.empty((len(vectors), len(self.bias)), dtype=np.float32)
         for block in row_blocks(len(vectors), _BLOCK):
-            scores[block] = self._centred(vectors[block]) @ self.weights + self.bias
+            np.matmul(self._centred(vectors[block]), self.weights, out=scores[block])
+            scores[block] += self.bias
         for number, term in enumerate(self.kernels):
             similarities = Rbf(self._centred(self.landmarks[term.landmarks]) * term.scale, 1.0)
             rows = np.arange(len(vectors)) if needs is None else np.flatnonzero(needs[:, number])
-            for block in row_blocks(len(rows), _KERNEL_BLOCK):
+            for block in row_blocks(len(rows), _BLOCK):
                 found = similarities(self._centred(vectors[rows[block]]) * term.scale)
                 scores[np.ix_(rows[block], term.columns)] += found @ term.weights
         return scores

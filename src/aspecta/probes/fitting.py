@@ -71,6 +71,10 @@ class Fit:
                 mapped.release(scores[:, column])
         return scores
 
+    def left_out(self, members: int) -> Floats:
+        """The scores of `leave_out`, and NaN elsewhere."""
+        return self.leave_out(np.full((members, len(self.probes.kinds)), np.nan, np.float32, "F"))
+
 
 def check_probe(probe: str) -> str:
     if probe not in SOLVERS:
@@ -91,10 +95,10 @@ def fit_probes(
 ) -> tuple[Probes, Floats]:
     """Learn each column of `positive` from the rows where it is `known`, and from no others.
 
-    Also returns the scores of `Fit.leave_out`, and NaN elsewhere.
+    Also returns `Fit.left_out`.
     """
     [fit] = fit_each(Rows.of(vectors), bits.packed(positive), [bits.packed(known)], probe, seed)
-    return fit.probes, fit.leave_out(np.full(positive.shape, np.nan, np.float32, order="F"))
+    return fit.probes, fit.left_out(len(vectors))
 
 
 def fit_each(
@@ -117,6 +121,9 @@ def fit_each(
         )
     most = solver.most_members or grouping.MOST_ROWS
     large = [group for group in groups if group.size > most]
+    if large:
+        lots = np.random.default_rng([seed, 2]).random(len(points), dtype=np.float32)
+        groups[: len(large)] = large = [group.thinned(points.dim, lots) for group in large]
 
     solved: list[list[_Solved]] = []
     batches = row_blocks(len(large), max(1, _BYTES_OF_SUMS // (8 * points.dim**2)))

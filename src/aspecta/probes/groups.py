@@ -1,6 +1,6 @@
 """Aspects with the same labelled members, and the sample that stands for a large such group."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from aspecta.bits import Bits
 MOST_ROWS = 50_000
 """A larger group is solved from its sums, and a sample of this size."""
 _EACH_SIDE = 30, 2000  # with 30 to be expected, no side is missed by chance
+_ENOUGH, _ENOUGH_A_DIMENSION, _ENOUGH_A_SIDE = 250_000, 2000, 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,19 @@ class Group:
     """One column: the members."""
     positive: Bits
     size: int
+
+    def thinned(self, dim: int, lots: Floats) -> "Group":
+        """A random part, if more members could no longer improve a linear model.
+
+        Its error falls as dimension / members. `lots` holds a uniform draw for each member.
+        """
+        yes = bits.count(self.positive & self.mask)
+        rarest = np.minimum(yes, self.size - yes).min()
+        rate = max(
+            _ENOUGH / self.size, _ENOUGH_A_DIMENSION * dim / self.size, _ENOUGH_A_SIDE / rarest
+        )
+        mask = self.mask & np.packbits(lots < rate)
+        return replace(self, mask=mask, size=int(bits.count(mask)))
 
     def sample(self, seed: int) -> tuple[Ints, Floats]:
         """About MOST_ROWS members, and how many each stands for.
@@ -34,7 +48,7 @@ class Group:
                 if (chance := min(1, wanted / bits.count(side))) > MOST_ROWS / self.size:
                     rare = np.searchsorted(rows, bits.members(side))
                     chances[rare] = np.maximum(chances[rare], chance)
-        drawn = np.random.default_rng(seed).random(len(rows), dtype=np.float32) < chances
+        drawn = np.random.default_rng([seed, 1]).random(len(rows), dtype=np.float32) < chances
         return rows[drawn], 1 / chances[drawn]
 
 

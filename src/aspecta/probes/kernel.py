@@ -11,6 +11,7 @@ import numpy as np
 from aspecta.arrays import Floats, Ints, row_blocks
 from aspecta.probes.linear import ridge_of
 from aspecta.probes.problem import Problem
+from aspecta.probes.rbf import Rbf
 from aspecta.probes.solution import Solution, best_of, calibrated
 from aspecta.probes.triangular import invert_cholesky, times_transposed
 
@@ -21,20 +22,6 @@ PENALTY = 0.1
 MOST_EXACT = 4000
 LANDMARKS = 2500
 _BLOCK = 2048
-
-
-class Rbf:
-    """exp(-γ‖point - landmark‖²), with the squared lengths folded into one product."""
-
-    def __init__(self, landmarks: Floats, gamma: float) -> None:
-        ones, lengths = np.ones(len(landmarks), np.float32), np.vecdot(landmarks, landmarks)
-        self._right = (np.column_stack([-2 * landmarks, ones, lengths]) * np.float32(-gamma)).T
-
-    def __call__(self, points: Floats) -> Floats:
-        ones, lengths = np.ones(len(points), np.float32), np.vecdot(points, points)
-        exponents = np.column_stack([points, lengths, ones]) @ self._right
-        # The floor keeps out subnormal numbers, which would slow every later product.
-        return np.exp(np.clip(exponents, -20, 0, out=exponents), out=exponents)
 
 
 def solve(

@@ -1,14 +1,11 @@
 """What a solver is given: aspects that share their labelled members, or a sample of those."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from aspecta.arrays import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from aspecta.probes.moments import Moments
+from aspecta.probes.moments import Moments
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +16,7 @@ class Problem:
     seed: int
     mass: Floats | None = None
     """If the rows are a sample, how many members each stands for."""
-    moments: "Moments | None" = None
+    moments: Moments | None = None
     """If the rows are a sample, those of all the members, standardised alike."""
 
     @property
@@ -37,7 +34,7 @@ def signs(positive: Bools) -> Floats:
     return positive.astype(np.float32) * 2 - 1
 
 
-def standardised(rows: Floats, moments: "Moments | None" = None) -> tuple[Floats, Floats, Floats]:
+def standardised(rows: Floats, moments: Moments | None = None) -> tuple[Floats, Floats, Floats]:
     """The rows at mean 0 and variance 1, and the centre and scale that made them so.
 
     With `moments`, the mean and variance are theirs.
@@ -55,7 +52,7 @@ def standardised(rows: Floats, moments: "Moments | None" = None) -> tuple[Floats
     return np.multiply(points, scale, out=points), centre, scale
 
 
-def scaled(moments: "Moments", scale: Floats) -> "Moments":
+def scaled(moments: Moments, scale: Floats) -> Moments:
     """The moments of the standardised vectors."""
     return replace(
         moments,

@@ -4,9 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from aspecta.arrays import Bools, Floats, Ints
+from aspecta.arrays import Bools, Floats, Ints, row_blocks
 from aspecta.probes.calibration import best_threshold, fit_sigmoid, sigmoid
 from aspecta.probes.problem import Problem
+from aspecta.threads import side_by_side
+
+_CELLS = 150_000  # calibrated at a time, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +60,16 @@ def calibrated(
     tune_threshold: bool = True,
 ) -> Solution:
     """Fit probabilities to the left-out scores, and move the best threshold to zero."""
-    positive, mass = problem.positive, problem.mass
-    slope, intercept = fit_sigmoid(left_out, positive, mass)
-    cut, merit = best_threshold(left_out, positive, sigmoid(slope * left_out + intercept), mass)
+
+    def of_columns(columns: slice) -> tuple[Floats, ...]:
+        scores = np.asfortranarray(left_out[:, columns])
+        positive = np.asfortranarray(problem.positive[:, columns])
+        slope, intercept = fit_sigmoid(scores, positive, problem.mass)
+        chances = sigmoid(slope * scores + intercept)
+        return slope, intercept, *best_threshold(scores, positive, chances, problem.mass)
+
+    parts = side_by_side(of_columns, row_blocks(len(bias), max(1, _CELLS // len(left_out))))
+    slope, intercept, cut, merit = map(np.concatenate, zip(*parts, strict=True))
     cut = cut * tune_threshold
     columns = np.arange(len(bias))
     return Solution(
