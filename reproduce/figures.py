@@ -40,8 +40,10 @@ def _class_sizes(table: pl.DataFrame) -> Figure:
     ranks = np.arange(1, len(sizes) + 1)
     figure, [plot] = _panels(1, 3.5)
     plot.loglog(ranks, sizes, ".", label="classes")
-    level = np.exp(np.log(sizes * ranks).mean())
-    plot.loglog(ranks, level / ranks, ":", color="black", label="Zipf's law: size ∝ 1 / rank")
+    if len(sizes) > 1:
+        slope, level = np.polyfit(np.log(ranks), np.log(sizes), 1)
+        label = f"Zipf's law, with a fitted exponent of {-slope:.1f}"
+        plot.loglog(ranks, np.exp(level) * ranks**slope, ":", color="black", label=label)
     plot.set(xlabel="rank of the class", ylabel="members")
     plot.legend(frameon=False)
     return figure

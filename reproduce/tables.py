@@ -154,17 +154,8 @@ def _inference(table: pl.DataFrame) -> Table:
 
 
 def _not_run(table: pl.DataFrame) -> Table:
-    """A reason that holds for only some models names them."""
-    reasons = table.group_by("dataset", "experiment", "reason", maintain_order=True).agg("model")
-    rows = [
-        [dataset, experiments, reason]
-        for dataset, reason, experiments in reasons.with_columns(
-            experiment=pl.when(pl.col("model").list.drop_nulls().list.len() % len(MODELS) > 0)
-            .then(pl.format("{} ({})", "experiment", pl.col("model").list.join(", ")))
-            .otherwise("experiment")
-        )
-        .group_by("dataset", "reason", maintain_order=True)
-        .agg(pl.col("experiment").str.join(", "))
-        .rows()
-    ]
+    reasons = table.group_by("dataset", "reason", maintain_order=True).agg(
+        pl.col("experiment").unique(maintain_order=True).str.join(", ")
+    )
+    rows = [list(row) for row in reasons["dataset", "experiment", "reason"].rows()]
     return Table(["data set", "experiments", "reason and remedy"], rows, 3)
