@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 import aspecta
 from aspecta.embedding.svd import neighbour_matrix, svd_vectors
+from reproduce.catalogue import EXPERIMENTS
 
 
 def axis(space, name):
@@ -167,7 +168,7 @@ def test_the_papers_experiments(real_data, name, members, kappa, simtop):
     space = aspecta.fit(
         real_data / "fb15k-237",
         real_data / "vectors" / "fb15k-237-complex",
-        aspects=real_data.parent / "experiments" / f"{name}.toml",
+        aspects=EXPERIMENTS / f"{name}.toml",
     )
     assert space.members == members
     assert space.axes["kappa"].mean() > kappa - 0.03  # split noise

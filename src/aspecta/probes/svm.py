@@ -9,6 +9,7 @@ import numpy as np
 from joblib import parallel_config
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import cohen_kappa_score, make_scorer
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.svm import SVC, LinearSVC
 
@@ -20,6 +21,7 @@ RBF_COSTS = (0.1, 1, 2.5, 5, 7.5, 10)
 """The authors' grid."""
 LINEAR_COSTS = (0.001, 0.01, 0.1, 1, 10)
 _FOLDS = 5
+_MOST_PRECOMPUTED = 5000  # one kernel matrix then serves the 36 fits of each aspect
 _liblinear = threading.Lock()  # it has one random generator for the whole process
 
 
@@ -38,9 +40,12 @@ def solve_rbf(problem: Problem) -> list[Solution]:
     """The procedure of the authors' notebooks, from which the paper's figures come."""
     points = problem.points
     gamma = 1 / (points.shape[1] * (float(points.var()) or 1))  # scikit-learn's "scale"
+    kernel = "rbf"
+    if len(points) <= _MOST_PRECOMPUTED:
+        kernel, points = "precomputed", rbf_kernel(points.astype(np.float64), gamma=gamma)
     solutions = []
     for column, labels in enumerate(problem.positive.T):
-        model = SVC(class_weight="balanced", gamma=gamma)
+        model = SVC(kernel=kernel, class_weight="balanced", gamma=gamma)
         model, left_out = _tuned(model, RBF_COSTS, points, labels, jobs=-1)
         solution = _solution("svm-rbf", model.dual_coef_, model, left_out, problem, column)
         solutions.append(replace(solution, landmarks=model.support_, gamma=gamma))
