@@ -34,6 +34,7 @@ def audit(
     *,
     experiments: StrPath | None = None,
     model: str | Sequence[str] = (),
+    time_limit: float | None = None,
     aspect_classes: Sequence[str] | None = None,
     scheduler: Any = None,
     checkpoints: StrPath | None = None,
@@ -47,6 +48,7 @@ def audit(
         classes: The classes of one experiment, by id or label.
         experiments: An experiments file. With neither, experiments come from the hierarchy.
         model: Models to train and audit beside `vectors`.
+        time_limit: Seconds for training each of those.
         aspect_classes: Whose aspects to audit; by default up to three large classes.
         scheduler: A Dask client, or a scheduler's address, to run on.
         checkpoints: A folder for finished work, from which the same call resumes if it is stopped.
@@ -64,11 +66,17 @@ def audit(
         if aspect_classes is not None:
             groups = [EntityClass.named(graph, name) for name in _listed(aspect_classes)]
         models = [name.lower() for name in _listed(model)]
-        return measure(graph, *_prepared(graph, vectors, models, named, options), groups, options)
+        prepared = _prepared(graph, vectors, models, time_limit, named, options)
+        return measure(graph, *prepared, groups, options)
 
 
 def _prepared(
-    graph: Graph, vectors: Given, models: list[str], named: list[Experiment], options: AuditSettings
+    graph: Graph,
+    vectors: Given,
+    models: list[str],
+    time_limit: float | None,
+    named: list[Experiment],
+    options: AuditSettings,
 ) -> tuple[list[Source], Bools, Plan]:
     """The sources, the entities that all of them cover, and the experiments to run on those."""
     for name in models:
@@ -84,7 +92,7 @@ def _prepared(
     plan = _plan(graph, named, covered, options)
     for each in models:
         name = free_name(each, by_name)
-        by_name[name] = vectors_for(graph, None, each, options.seed)
+        by_name[name] = vectors_for(graph, None, each, options.seed, time_limit)
         sources.append(Source.of(graph, name, by_name[name]))
     if models:
         covered = common_entities(graph, sources)

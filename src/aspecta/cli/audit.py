@@ -7,7 +7,15 @@ from cyclopts import Parameter
 
 from aspecta.cli.jobs import Scheduler, writing_to
 from aspecta.cli.mining import MINING_DEFAULTS, MiningOptions
-from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, Json, Seed
+from aspecta.cli.options import (
+    GRAPH_DEFAULTS,
+    GraphOptions,
+    GraphPath,
+    Json,
+    Seed,
+    TimeLimit,
+    check_time_limit,
+)
 from aspecta.cli.printing import print_json, print_table, print_words
 from aspecta.errors import InputError
 from aspecta.folders import check_output
@@ -28,6 +36,7 @@ def audit(
     vectors: Paths = (),
     ids: Paths = (),
     model: Words = (),
+    time_limit: TimeLimit = None,
     classes: Words = (),
     experiments: Path | None = None,
     methods: Words = (),
@@ -79,6 +88,7 @@ def audit(
         The probe for aspects, as in `aspecta fit`.
     """
     check_output(out, "audit")
+    check_time_limit(time_limit, bool(model))
     from aspecta.auditing import running
     from aspecta.auditing.sources import read_named
 
@@ -96,6 +106,7 @@ def audit(
             names,
             experiments=experiments,
             model=_split(",".join(model)),
+            time_limit=time_limit,
             aspect_classes=aspect_class or None,
             repeats=repeats,
             min_size=min_size,

@@ -7,7 +7,16 @@ from cyclopts import Parameter
 
 from aspecta.cli.jobs import Scheduler, writing_to
 from aspecta.cli.mining import MINING_DEFAULTS, Classes, MiningOptions
-from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, IdsPath, Json, Seed
+from aspecta.cli.options import (
+    GRAPH_DEFAULTS,
+    GraphOptions,
+    GraphPath,
+    IdsPath,
+    Json,
+    Seed,
+    TimeLimit,
+    check_time_limit,
+)
 from aspecta.cli.printing import print_json, print_result, print_table, print_words
 from aspecta.errors import InputError
 from aspecta.folders import check_output
@@ -26,6 +35,7 @@ def fit(
     vectors: Path | None = None,
     ids: IdsPath = None,
     model: str | None = None,
+    time_limit: TimeLimit = None,
     classes: Classes = (),
     aspects: Path | None = None,
     probe: str = "auto",
@@ -60,6 +70,7 @@ def fit(
         "cosine" measures simtop by that distance as well as the Euclidean.
     """
     check_output(out, "fit", reads=vectors)
+    check_time_limit(time_limit, bool(model))
     if ids and not vectors:
         raise InputError("--ids names the rows of --vectors. Give both, or neither.")
     from aspecta.formats import read_vectors
@@ -72,6 +83,7 @@ def fit(
             classes,
             aspects=aspects,
             model=model,
+            time_limit=time_limit,
             probe=probe,
             min_members=min_members,
             simtop_k=simtop_k,

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
+from aspecta.errors import InputError
+
 if TYPE_CHECKING:
     from aspecta.graph import Graph
 
@@ -14,6 +16,13 @@ IdsPath = Annotated[Path | None, Parameter(help="Names the rows of vectors that 
 Json = Annotated[bool, Parameter(help="Print one JSON document.")]
 Seed = Annotated[
     int, Parameter(help="Makes the run repeat.", validator=validators.Number(gte=0, lt=2**32))
+]
+TimeLimit = Annotated[
+    float | None,
+    Parameter(
+        help="Seconds for training each --model. The best model by then is used.",
+        validator=validators.Number(gt=0),
+    ),
 ]
 UnusedSeed = Annotated[int, Parameter(show=False)]
 """Commands with nothing random in them take --seed too, so that scripts can always pass it."""
@@ -56,3 +65,8 @@ class GraphOptions:
 
 
 GRAPH_DEFAULTS = GraphOptions()
+
+
+def check_time_limit(time_limit: float | None, trains: bool) -> None:
+    if time_limit is not None and not trains:
+        raise InputError("--time-limit bounds the training of a --model. Give both, or neither.")

@@ -9,7 +9,11 @@ from aspecta.vectors import Vectors
 
 
 def vectors_for(
-    graph: Graph, vectors: Vectors | StrPath | None, model: str | None, seed: int
+    graph: Graph,
+    vectors: Vectors | StrPath | None,
+    model: str | None,
+    seed: int,
+    time_limit: float | None = None,
 ) -> Vectors:
     if vectors is not None and model is not None:
         raise InputError("Give vectors or a model to train, not both.")
@@ -18,7 +22,7 @@ def vectors_for(
     if model is not None and model.lower() != "svd":
         from aspecta.embedding.training import embed
 
-        return embed(graph, model, seed=seed)
+        return embed(graph, model, seed=seed, time_limit=time_limit)
     from aspecta.embedding.svd import KEPT_BACK, svd_vectors
 
     note = f"Embedding the graph by SVD, with {KEPT_BACK:.0%} of its facts kept back."

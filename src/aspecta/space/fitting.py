@@ -37,6 +37,7 @@ def fit(
     *,
     aspects: StrPath | None = None,
     model: str | None = None,
+    time_limit: float | None = None,
     scheduler: Any = None,
     checkpoints: StrPath | None = None,
     **settings: Any,
@@ -49,6 +50,7 @@ def fit(
         class_: The class's id or label; "all" means every entity.
         aspects: An aspect file. Without one, aspects are mined by threshold.
         model: The embedding model to train in place of `vectors`; by default a quick SVD.
+        time_limit: Seconds for training `model`.
         scheduler: A Dask client, or a scheduler's address. By default, this machine's cores.
         checkpoints: A folder that keeps finished work, from which a stopped fit resumes.
         settings: `probe`, `seed`, `min_share`, `min_count`, `simtop_k`, `distance`.
@@ -59,7 +61,9 @@ def fit(
         raise InputError("fit takes one class's name. For several, use fit_all.")
     classes = [] if class_ is None else [class_]
     with job(scheduler, checkpoints):
-        spaces = fit_all(graph, vectors, classes, aspects=aspects, model=model, **settings)
+        spaces = fit_all(
+            graph, vectors, classes, aspects=aspects, model=model, time_limit=time_limit, **settings
+        )
     [space] = spaces.values()
     return space
 
@@ -71,6 +75,7 @@ def fit_all(
     *,
     aspects: StrPath | None = None,
     model: str | None = None,
+    time_limit: float | None = None,
     scheduler: Any = None,
     checkpoints: StrPath | None = None,
     **settings: Any,
@@ -87,7 +92,10 @@ def fit_all(
         label_from_file(Miner(graph, options), aspects, named[0].id if named else None)
 
     fitter = _Fitter(
-        graph, vectors_for(graph, vectors, model, options.seed), options, vectors is None
+        graph,
+        vectors_for(graph, vectors, model, options.seed, time_limit),
+        options,
+        vectors is None,
     )
     if aspects is not None:
         wanted: list[str | None] = [group.id for group in named] or [None]
