@@ -57,6 +57,11 @@ class Vectors:
         return self.matrix.shape[1]
 
     @property
+    def has_trained_on(self) -> bool:
+        """Whether `trained_on` is known, without reading it."""
+        return self._record is not None
+
+    @property
     def trained_on(self) -> pl.DataFrame | None:
         """The triples of training, if known. Read from a file, their columns are categorical."""
         if callable(self._record):

@@ -124,3 +124,53 @@ def test_an_empty_held_out_file_is_an_empty_split(tmp_path):
     (tmp_path / "valid.txt").touch()
     graph = read_graph(tmp_path)
     assert len(graph.triples) == 2 and not graph.has_split
+
+
+@pytest.mark.parametrize(
+    ("first", "rows"),
+    [
+        (("Von", "Art", "Nach"), ROWS[:2]),
+        (("Von", "Art", "Nach"), [("Q1", "P1", "Q2")]),
+        (("subject", "type", "object"), [("a", "type", "b"), *ROWS]),
+        (("target", "link", "source"), [("a", "link", "b"), *ROWS]),
+    ],
+)
+def test_a_first_row_that_could_be_either_is_settled_by_the_user(write, first, rows):
+    path = write("g.csv", text([first, *rows]))
+    with pytest.raises(InputError, match=r"line 1.*--header or --no-header"):
+        read_graph(path)
+    assert len(read_graph(path, header=True).triples) == len(rows)
+    assert len(read_graph(path, header=False).triples) == len(rows) + 1
+
+
+@pytest.mark.parametrize("line", ["# made, by me, in May", "# a,likes,c"])
+def test_a_full_comment_lower_down_is_no_triple(write, line):
+    with pytest.raises(InputError, match=r"line 4: .*could open a comment"):
+        read_graph(write("g.csv", f"{text(ROWS)}{line}\n"))
+
+
+@pytest.mark.parametrize(
+    "more", [[("# 1 hit", "likes", "b")], [("# 1", "sung by", "a"), ("a", "sang", "# 1")]]
+)
+def test_an_id_lower_down_may_open_like_a_comment(write, more):
+    assert read_table(write("g.csv", text([*ROWS, *more])), TRIPLES).rows() == [*ROWS, *more]
+
+
+@pytest.mark.parametrize(
+    ("last", "kept"),
+    [("Total,0.8,3", 2), ("Mean,0.375,1.5", 2), ("total,0.5,-1", 3), ("c,0.75,3", 3)],
+)
+def test_a_row_of_totals_is_no_vector(write, last, kept):
+    assert len(read_vectors(write("v.csv", f"id,x,y\na,0.5,1\nb,0.25,2\n{last}\n"))) == kept
+
+
+@pytest.mark.parametrize("header", ["", "head,relation,tail\n"])
+def test_triples_joined_by_cat(write, header):
+    joined = "".join(f"\ufeff{header}{text([row])}" for row in ROWS)
+    assert read_table(write("g.csv", joined), TRIPLES).rows() == ROWS
+
+
+@pytest.mark.parametrize("header", ["", "id,0,1\n", "id,x,y\n"])
+def test_vectors_joined_by_cat(write, header):
+    joined = f"\ufeff{header}a,0.5,1\n\ufeff{header}b,0.25,2\n"
+    assert list(read_vectors(write("v.csv", joined)).ids) == ["a", "b"]

@@ -77,3 +77,8 @@ def test_trained_triples():
     known = pl.DataFrame({"head": ["b", "z"], "relation": ["r", "r"], "tail": ["a", "a"]})
     vectors = Vectors("ab", np.eye(2), trained_on=known)
     assert trained_triples(graph_of("a", "b"), vectors).tolist() == [False, True]
+
+
+def test_asking_whether_training_is_recorded_reads_nothing():
+    lazy = Vectors("ab", np.eye(2), trained_on=lambda: pytest.fail("it was read"))
+    assert lazy.has_trained_on and not Vectors("ab", np.eye(2)).has_trained_on

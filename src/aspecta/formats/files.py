@@ -7,6 +7,7 @@ import json
 import lzma
 import mmap
 import tempfile
+import weakref
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -24,6 +25,7 @@ from aspecta.notes import progress
 
 Buffer = bytes | mmap.mmap
 LONGEST_LINE = 16 << 20
+_MARK = "\ufeff"
 _BLOCK, _SLOW_BYTES = 4 << 20, 100 << 20
 _FREE_BYTES, _MOST_GROWTH = 64 << 20, 300  # real graphs unpack to 5 to 50 times their size
 _OPENERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -126,23 +128,40 @@ def whole(path: Path) -> Buffer:
 def spooled(chunks: Iterable[bytes]) -> Buffer:
     """The chunks end to end: in memory if that is small, else in a mapped temporary file."""
     most = mapped.MOST_BYTES_IN_MEMORY
-    folder = str(mapped.scratch_folder.get() or tempfile.gettempdir())
-    with tempfile.SpooledTemporaryFile(most, dir=folder) as file:
-        for chunk in chunks:
-            try:
-                file.write(chunk)
-                file.flush()
-            except OSError as error:
-                with suppress(OSError):  # closing tries the write again
-                    file.close()
-                raise InputError(
-                    f"{folder} has no room for a working file ({error.strerror}). "
-                    "Free some space, or use another disk."
-                ) from None
+    with tempfile.SpooledTemporaryFile(most, dir=_scratch()) as file:
+        _write_all(chunks, file)
         if file.tell() > most:
             return mapped.FileMap(file.fileno(), file.tell())
         file.seek(0)
         return file.read()
+
+
+class UnpackedCopy:
+    """A compressed file's content in a temporary `file`, which lasts as long as this object."""
+
+    def __init__(self, path: Path) -> None:
+        self.file = tempfile.TemporaryFile(dir=_scratch())  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+        _write_all(_chunks(path), self.file)
+        self.file.seek(0)
+
+
+def _scratch() -> str:
+    return str(mapped.scratch_folder.get() or tempfile.gettempdir())
+
+
+def _write_all(chunks: Iterable[bytes], file: IO[bytes]) -> None:
+    for chunk in chunks:
+        try:
+            file.write(chunk)
+            file.flush()
+        except OSError as error:
+            with suppress(OSError):  # closing tries the write again
+                file.close()
+            raise InputError(
+                f"{_scratch()} has no room for a working file ({error.strerror}). "
+                "Free some space, or use another disk."
+            ) from None
 
 
 def release_bytes(data: Any, start: int, stop: int) -> None:
@@ -174,21 +193,21 @@ def line_blocks(path: Path) -> Iterator[pl.DataFrame]:
     ):
         while block := text.read(_BLOCK):
             rest = text.readline(LONGEST_LINE)
-            block += rest
-            data = _encoded(path, line, block)
+            # Files that were joined end to end each bring their byte-order mark.
+            block = (block + rest).removeprefix(_MARK).replace(f"\n{_MARK}", "\n")
+            length = len(_encoded(path, line, block))
             if len(rest) == LONGEST_LINE:
                 line += block.count("\n", 0, -1)
                 raise InputError(
                     f"{path}, line {line}: longer than the limit of {LONGEST_LINE >> 20} MiB. "
                     "Give a file with one row a line."
                 )
-            # The blank first line keeps Polars from taking text for the mark of a compressed file.
-            lines = pl.read_lines(b"\n" + data, name="text")[1:]
+            lines = pl.Series([block.removesuffix("\n")]).str.split("\n")[0].to_frame("text")
             check_count(line - 1 + len(lines), "lines or more", path)
             yield lines.with_row_index("line", line)
             line += len(lines)
             if advance:
-                advance(len(data))
+                advance(length)
     if line == 1:
         raise InputError(f"{path} is empty. Check that it was saved in full.")
 

@@ -60,15 +60,7 @@ def plan_table(sheet: Sheet, roles: Roles, layout: Layout) -> Plan:
     if layout.header is None and _may_be_header(sheet, row, roles, found):
         if len(cells) == 3 == len(found) and found.count(None) == 1:
             return Plan(row + 1, _positions(sheet, row, roles, layout, found), 3, cells)
-        remedy = (
-            "Say which with --header or --no-header"
-            if roles is TRIPLES
-            else f"Start the file with the header: {roles}"
-        )
-        raise InputError(
-            f"{sheet.place(row)}: {examples(cells, 5)} could be a header or data, since no other "
-            f"row repeats any of it. {remedy}."
-        )
+        raise _undecided(sheet, row, roles, "no other row repeats any of it")
     _check_not_short(sheet, row, roles)
     positions = _positions(sheet, row, roles, layout, [None] * len(found))
     width = usual_width(sheet.top[row:]) if layout.columns else 0
@@ -166,12 +158,26 @@ def _is_data(sheet: Sheet, row: int, roles: Roles, layout: Layout, found: list[i
     """Whether a row of column names is shown to be data, as `s r t` is by another edge `r`."""
     if not all(is_title(sheet, above) for above in range(row)):
         return _recurs(sheet, row)
-    if layout.header or layout.columns or roles is not TRIPLES or found != [0, 1, 2]:
-        return False
     cells = sheet.top[row]
+    if layout.header or layout.columns or roles is not TRIPLES or found[1] != 1:
+        return False
     if not any(other[1:2] == cells[1:2] and other != cells for other in sheet.top[row + 1 :]):
         return False
-    return len(cells[1]) == 1 or (_occurs(sheet, cells[0], row) and _occurs(sheet, cells[2], row))
+    if len(cells[1]) == 1 or (_occurs(sheet, cells[0], row) and _occurs(sheet, cells[2], row)):
+        return True
+    raise _undecided(sheet, row, roles, f"{cells[1]!r} is a relation in other rows")
+
+
+def _undecided(sheet: Sheet, row: int, roles: Roles, reason: str) -> InputError:
+    remedy = (
+        "Say which with --header or --no-header"
+        if roles is TRIPLES
+        else f"Start the file with the header: {roles}"
+    )
+    return InputError(
+        f"{sheet.place(row)}: {examples(sheet.top[row], 5)} could be a header or data, since "
+        f"{reason}. {remedy}."
+    )
 
 
 def _numbered_columns(sheet: Sheet, row: int) -> list[int]:
@@ -199,8 +205,13 @@ def _may_be_header(sheet: Sheet, row: int, roles: Roles, found: list[int | None]
         return False
     seen = pl.Series([cell for other in below for cell in other], dtype=pl.String)
     repeated = set(seen.filter(seen.is_duplicated()))
-    odd_one = len(below) >= 10 and all(repeated.intersection(other) for other in below)
     # `type` and `label` are more often a relation than the name of their column.
+    is_fact = any(pair in _USUAL_RELATIONS for pair in enumerate(cells))
+    # Even in a tiny graph triples link up, whereas a class may well have one member.
+    fewest = 2 if roles is TRIPLES and not is_fact else 10
+    odd_one = len(below) >= fewest and all(repeated.intersection(other) for other in below)
+    coded = [bool(re.search(r"[\d/:]", "".join(other[:1]))) for other in (cells, *below)]
+    odd_one |= not is_fact and not coded[0] and all(coded[1:])  # a word above `Q42` or IRIs
     is_named = any(i is not None and (i, cells[i]) not in _USUAL_RELATIONS for i in found)
     is_named = is_named or (roles is not TRIPLES and found.count(None) < len(found))
     return (odd_one or is_named) and not _recurs(sheet, row)

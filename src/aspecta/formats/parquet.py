@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
 
 from aspecta.errors import InputError, examples
-from aspecta.formats.files import check_growth, is_packed, whole
+from aspecta.formats.files import UnpackedCopy, check_growth, is_packed
 from aspecta.formats.partitions import Keys, contents, part_files
 from aspecta.ids import check_count
 from aspecta.rows import Stamped
@@ -90,11 +91,16 @@ def _footer(path: Path, keys: Keys) -> tuple[Part, list[str]]:
 
 
 def _scan(path: Path, keys: Keys) -> pl.LazyFrame:
-    source = whole(path) if is_packed(path) else path.resolve()
-    if not isinstance(source, bytes | Path):
-        raise InputError(f"{path} is large, and Parquet is not read front to back. Unpack it.")
+    copy = _unpacked(Stamped.of(path)) if is_packed(path.resolve()) else None
+    source = copy.file if copy else path.resolve()
     scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
     return scan.with_columns(pl.lit(value, pl.String).alias(name) for name, value in keys.items())
+
+
+@lru_cache(maxsize=1)
+def _unpacked(packed: Stamped) -> UnpackedCopy:
+    """Parquet is not read front to back, so a compressed file is unpacked once for all blocks."""
+    return UnpackedCopy(packed.path)
 
 
 @contextmanager

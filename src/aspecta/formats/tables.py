@@ -12,6 +12,7 @@ from aspecta.formats.cells import nulled, select_columns, selected_blocks
 from aspecta.formats.files import existing
 from aspecta.formats.frames import as_frame
 from aspecta.formats.headers import (
+    COMMENT,
     TITLE_ROWS,
     Layout,
     Plan,
@@ -111,13 +112,19 @@ def _from_text(path: Path, roles: Roles, layout: Layout) -> tuple[pl.DataFrame, 
     plan = plan_table(sheet, roles, layout)
     positions, names = _with_split(plan.header, plan.positions, roles)
     plan = Plan(plan.start, positions, plan.width, plan.header)
-    tables, titles = [], plan.start - bool(plan.header)
+    tables, marked, titles = [], [], plan.start - bool(plan.header)
+    first = names[positions.index(0)] if 0 in positions else None
     for block, lines, dropped in selected_blocks(sheet, plan, names):
         tables.append(
             _checked(block.with_columns(lines), f"{path}, line", roles, quoted=sheet.quoted)
         )
         titles += dropped
+        if first and "label" not in names:  # a label for no entity does no harm
+            marked.append(block.with_columns(lines).filter(pl.col(first).str.contains(COMMENT)))
     table = pl.concat(tables)
+    if first and marked:
+        settled = sheet.first_rows["line"][plan.start] if layout.header is False else 0
+        _check_marked(path, pl.concat(marked).filter(pl.col("line") > settled), table, first)
     said = f"header {examples(plan.header, 5)}" if plan.header else "no header"
     if titles:
         said += f", {titles:,} title or comment line{'s' * (titles > 1)} left out"
@@ -125,6 +132,24 @@ def _from_text(path: Path, roles: Roles, layout: Layout) -> tuple[pl.DataFrame, 
     is_plain = not plan.header and not titles and path.name.split(".")[0] in _FOLDER_FILES
     (log.debug if is_plain else log.info)(f"{path}: {len(table):,} rows, {said}.")
     return table, plan.header is not None
+
+
+def _check_marked(path: Path, marked: pl.DataFrame, table: pl.DataFrame, first: str) -> None:
+    """Refuse a full row that opens like a comment, unless other rows show it to be data."""
+    if marked.is_empty():
+        return
+    table = table.drop("split", strict=False)
+    others = table.filter(~pl.col(first).is_in(marked[first].unique().implode()))
+    known = pl.concat(column.unique().cast(pl.String) for column in others).implode()
+    second = "relation" if "relation" in table else table.drop(first).columns[0]
+    is_like_data = pl.col(second).is_in(others[second].unique().cast(pl.String).implode())
+    is_disabled = pl.col(first).str.strip_chars_start("# ").is_in(known)
+    doubtful = marked.filter(~pl.col(first).is_in(known), is_disabled | ~is_like_data)
+    if len(doubtful):
+        raise InputError(
+            f"{path}, line {doubtful['line'][0]}: {doubtful[first][0][:60]!r} could open a comment "
+            "or be an id. Delete the line if it is a comment; if not, save the table as Parquet."
+        )
 
 
 def _meant(header: list[str], name: str, roles: Roles, layout: Layout) -> tuple[list[str], bool]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
+from aspecta.arrays import row_blocks
 from aspecta.errors import InputError, examples
 from aspecta.formats.containers.arrays import Array
 
@@ -41,8 +42,8 @@ def numbers(cells: pl.Series, width: int, place: Place, *, decimal_comma: bool =
 def list_matrix(column: pl.Series, place: Place, width: int | None = None) -> Array:
     """A matrix from lists, or from text such as `[0.1, 0.2]`, `[0.1 0.2]` or `0.1;0.2`."""
     blocks = []
-    for start in range(0, max(len(column), 1), _ROWS_PER_BLOCK):
-        cells = column[start : start + _ROWS_PER_BLOCK]
+    for rows in row_blocks(max(len(column), 1), _ROWS_PER_BLOCK):
+        cells, start = column[rows], rows.start
         if cells.dtype == pl.String:
             inner = cells.str.extract(r"\[([^\[\]]*)\]").fill_null(cells)
             cells = inner.str.replace_all(r"np\.float\d+", "").str.extract_all(r"[^\s,;|()]+")

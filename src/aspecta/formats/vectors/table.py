@@ -1,11 +1,14 @@
 """Vectors in a table, with a column for each dimension or one column of lists."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from aspecta import mapped
 from aspecta.errors import InputError, examples
 from aspecta.formats.containers.arrays import Array
 from aspecta.formats.frames import as_frame, comes_from
@@ -25,6 +28,8 @@ from aspecta.formats.vectors.table_plan import (
 from aspecta.vectors import Vectors
 
 FILES = ("*entity_embeddings.tsv", "*.csv", "*.tsv")
+_TOTAL = re.compile(r"(?:grand |sub)?totals?|sum|summe|gesamt|(average|mean|avg)", re.IGNORECASE)
+_ROUNDING = 0.02  # how far a total that was rounded for display may be off, by its length
 _SAVED_INDEX = ("__null_dask_index__", "__index_level_0__")
 
 
@@ -131,33 +136,55 @@ def read_delimited(source: Source, separator: str | None = None) -> Found:
     ]
     plan = plan_columns(source, header, kinds)
     plan = replace(plan, remarks=["a header" if header else "no header", *plan.remarks])
-    ids, labels, matrix = _read_rows(sheet, start, width, plan)
+    ids, labels, matrix = _read_rows(sheet, start, width, plan, top[full[-1]] if full else None)
+    if ids is not None and _ends_in_total(ids[-1] or "", matrix):
+        plan = replace(plan, remarks=[*plan.remarks, f"the last row, {ids[-1]!r}, left out"])
+        ids, labels, matrix = ids[:-1], None if labels is None else labels[:-1], matrix[:-1]
     return table_found(source, "a table", plan, ids, labels, matrix)
 
 
+def _ends_in_total(name: str, matrix: Array) -> bool:
+    """Whether the last row is a spreadsheet's sum or mean of the others. `total` is a word too."""
+    total, rest = _TOTAL.fullmatch(name.rstrip(":")), matrix[:-1]
+    if total is None or not len(rest):
+        return False
+    expected = np.sum([rest[rows].sum(axis=0, dtype=float) for rows in mapped.blocks(rest)], axis=0)
+    expected /= len(rest) if total[1] else 1
+    return bool(np.linalg.norm(matrix[-1] - expected) <= _ROUNDING * np.linalg.norm(expected))
+
+
 def _read_rows(
-    sheet: Sheet, start: int, width: int, plan: Plan
+    sheet: Sheet, start: int, width: int, plan: Plan, header: list[str] | None = None
 ) -> tuple[pl.Series | None, pl.Series | None, Array]:
     names: dict[int, list[pl.Series]] = {i: [] for i in (plan.id, plan.label) if i is not None}
-    matrix = stacked(_number_blocks(sheet, start, width, plan, names))
+    blocks = _data_blocks(sheet, start, header)
+    matrix = stacked(_number_blocks(sheet.path, blocks, width, plan, names))
     ids, labels = (
         None if i is None else pl.concat(names[i]).replace("", None) for i in (plan.id, plan.label)
     )
     return ids, labels, matrix
 
 
+def _data_blocks(sheet: Sheet, start: int, header: list[str] | None) -> Iterator[pl.DataFrame]:
+    """Without comments, and without the header that files which were joined end to end repeat."""
+    cells = pl.col("cells").list
+    is_other = (cells.len() == 1) & cells.first().str.contains(COMMENT)
+    if header:
+        is_other |= cells.head(len(header)) == pl.lit(header)
+    return filter(len, (block.filter(~is_other) for block in sheet.blocks(start)))
+
+
 def _number_blocks(
-    sheet: Sheet, start: int, width: int, plan: Plan, names: dict[int, list[pl.Series]]
+    path: Path,
+    blocks: Iterator[pl.DataFrame],
+    width: int,
+    plan: Plan,
+    names: dict[int, list[pl.Series]],
 ) -> Iterator[Array]:
     """The numbers in blocks. The cells of the columns in `names` are added to its lists."""
     length = None
-    for block in sheet.blocks(start):
-        block = block.filter(
-            (pl.col("cells").list.len() > 1) | ~pl.col("cells").list.first().str.contains(COMMENT)
-        )
-        cells, place = block["cells"], _line_of(sheet.path, block["line"])
-        if block.is_empty():
-            continue
+    for block in blocks:
+        cells, place = block["cells"], _line_of(path, block["line"])
         odd = (cells.list.len() < width) | (cells.list.slice(width).list.join("") != "")
         if odd.any():
             row = odd.arg_true()[0]
