@@ -245,3 +245,13 @@ def test_a_graph_without_types_still_gives_literals_and_ancestors(tmp_path):
     found.save(tmp_path / "out")
     space = aspecta.fit(graph, vectors, aspects=tmp_path / "out" / "aspects.toml", probe="linear")
     assert space.axes["name"].equals(found.axes["name"])
+
+
+def test_a_large_class_is_studied_on_a_sample(world, found, tmp_path):
+    sampled = aspecta.discover(world.graph, world.vectors, "person", max_members=400)
+    assert (sampled.members, sampled.population, found.members) == (400, 600, 600)
+    assert sampled.axes["positives"].max() < found.axes["positives"].max()
+    assert sampled.axes["name"].str.starts_with("bornIn → country").sum() == 6
+    assert not sampled.axes["name"].str.starts_with("starSign").any()
+    sampled.save(tmp_path / "found")
+    assert "drawn at random from 600" in (tmp_path / "found/report.html").read_text("utf-8")

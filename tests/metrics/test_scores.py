@@ -6,7 +6,7 @@ from scipy.stats import fisher_exact
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
-from aspecta.metrics.agreement import _fisher_tail, auc, confusion, kappa, kappa_interval
+from aspecta.metrics.agreement import auc, confusion, fisher_tail, kappa, kappa_interval
 from aspecta.metrics.neighbours import nearest
 from aspecta.metrics.simtop import simtop
 
@@ -59,10 +59,17 @@ def test_neighbours_match_scikit_learn(k, distance):
 @given(st.lists(st.integers(0, 10), min_size=4, max_size=4))
 def test_fishers_tail_matches_scipy(cells):
     expected = fisher_exact(np.reshape(cells, (2, 2)), alternative="greater").pvalue
-    assert _fisher_tail(*cells) == pytest.approx(expected)
+    assert fisher_tail(*cells) == pytest.approx(expected)
 
 
 def test_simtop_judges_pairs_on_what_is_known_of_both():
     labels = np.array([[1, 0, 1], [1, 0, -1], [1, 1, 0], [0, 0, 0], [-1, -1, -1]])
     scores = simtop(labels == 1, labels >= 0, np.array([0]), np.array([[1, 2, 3, 4]]))
     assert scores == pytest.approx({"equal": 1 / 3, "shared": 2 / 3, "graded": (1 + 1 / 3) / 3})
+
+
+@pytest.mark.parametrize("hits", [100, 8000, 8150])
+def test_fishers_tail_holds_for_large_tables(hits):
+    cells = [hits, 20_000 - hits, 32_000 - hits, 28_000 + hits]
+    expected = fisher_exact(np.reshape(cells, (2, 2)), alternative="greater").pvalue
+    assert fisher_tail(*cells) == pytest.approx(expected)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from aspecta.arrays import Floats
+from aspecta.arrays import Floats, row_blocks
 from aspecta.discovery.settings import SparseSettings
 from aspecta.metrics.neighbours import smallest, unit_rows
 from aspecta.notes import progress
@@ -27,8 +27,8 @@ class Autoencoder:
     def encode(self, points: Floats) -> sparse.csr_array:
         """Points × features."""
         blocks = []
-        for start in range(0, len(points), _BLOCK):
-            scores = points[start : start + _BLOCK] @ self.encoder.T + self.bias
+        for rows in row_blocks(len(points), _BLOCK):
+            scores = points[rows] @ self.encoder.T + self.bias
             top = smallest(-scores, self.active)
             strengths = np.maximum(np.take_along_axis(scores, top, axis=1), 0).ravel()
             starts = np.arange(len(top) + 1) * self.active

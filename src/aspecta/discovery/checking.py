@@ -7,12 +7,11 @@ predictions for the others, so the κ on the test members is free of that choice
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import hypergeom
 
 from aspecta.arrays import UNKNOWN, Bools, Floats, Ints
 from aspecta.discovery.settings import DiscoverySettings
 from aspecta.discovery.study import Candidates
-from aspecta.metrics.agreement import confusion, kappa
+from aspecta.metrics.agreement import confusion, fisher_tail, kappa
 from aspecta.notes import progress
 from aspecta.probes.fitting import fit_probes
 from aspecta.threads import side_by_side
@@ -33,8 +32,7 @@ class Tables:
 
 def beyond_chance(table: Ints, tries: int) -> Bools:
     """Fisher's exact test of each confusion table, with Bonferroni's allowance for `tries`."""
-    tp, fp, fn, tn = table
-    return hypergeom.sf(tp - 1, tp + fp + fn + tn, tp + fn, tp + fp) * tries < _ALPHA
+    return np.vectorize(fisher_tail, otypes=[float])(*table) * tries < _ALPHA
 
 
 def probe_candidates(

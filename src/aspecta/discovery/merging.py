@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aspecta.arrays import UNKNOWN, Ints
+from aspecta.arrays import UNKNOWN, Ints, row_blocks
 from aspecta.discovery.study import Candidates
 
 _SAME = 0.95  # correlation; "born in the US" and "born in North America" stay apart
@@ -16,8 +16,8 @@ def merged_into(candidates: Candidates) -> Ints:
     opposite labels. The shorter path stands, and then the one known on more members."""
     labels, width = candidates.labelling.labels, len(candidates.source_of)
     both, own, shared = np.zeros((3, width, width), dtype=np.float32)
-    for start in range(0, len(labels), _BLOCK):
-        block = labels[start : start + _BLOCK]
+    for rows in row_blocks(len(labels), _BLOCK):
+        block = labels[rows]
         positive, known = (block == 1).astype(np.float32), (block != UNKNOWN).astype(np.float32)
         both += positive.T @ positive
         own += positive.T @ known  # [i, j]: the positives of i on which j is known

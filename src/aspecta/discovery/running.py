@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from aspecta.arrays import Bools
+from aspecta.aspects.facts import entity_mask
 from aspecta.aspects.labelling import EVERYONE, EntityClass
 from aspecta.aspects.mining import Miner
 from aspecta.aspects.profiling import class_table, counted_aspects
@@ -43,9 +44,10 @@ def discover(
         vectors: Vectors, or a path to them.
         class_: The class's id or label; by default the largest, or all entities if there are none.
         method: What proposes aspects: "paths", "sparse" or "llm".
-        settings: `min_kappa`, `budget`, `probe`, `min_share`, `min_count` and `seed`. For sparse
-            also `features`, `active`, `steps` and `min_match`. For llm, `url` and `model`, and
-            optionally `runs`, `dimensions`, `retriever`, `timeout`, `retries` and `cache`.
+        settings: `min_kappa`, `budget`, `probe`, `min_share`, `min_count`, `max_members` and
+            `seed`. For sparse also `features`, `active`, `steps` and `min_match`. For llm, `url`
+            and `model`, and optionally `runs`, `dimensions`, `retriever`, `timeout`, `retries`
+            and `cache`.
     """
     options = settings_for(method, settings)
     graph, vectors = read_graph(graph), read_vectors(vectors)
@@ -59,6 +61,7 @@ def discover(
         "graph": graph.name,
         "vectors": vectors.name,
         "members": len(study.members),
+        "population": study.population,
         "held_out": int(proposal.test.sum()),
         "settings": options.model_dump(mode="json", exclude={"retriever", "cache", "min_members"}),
     }
@@ -70,15 +73,20 @@ def _study(graph: Graph, vectors: Vectors, name: str | None, settings: Discovery
     if name is None:
         log.info(f"Looking at the largest class, {group.label}. Name another with --class.")
     rows = vector_rows(graph, vectors)
-    miner = Miner(graph, settings, trained_triples(graph, vectors), rows >= 0)
-    members = miner.members(group)
+    members = group.members[rows[group.members] >= 0]
+    population = len(members)
+    if population > settings.max_members:
+        drawn = np.random.default_rng(settings.seed).permutation(members)
+        members = np.sort(drawn[: settings.max_members])
+        log.info(f"Working on a random {len(members):,} of {population:,} members.")
     if len(members) < max(2 * settings.min_count, _FEWEST_MEMBERS):
         raise InputError(
             f"The class {group.id} has {len(members):,} members with vectors: too few to check an "
             f"aspect with {settings.min_count} on each side. Name a larger class, or lower "
             "--min-count."
         )
-    return Study(miner, group, members, vectors.rows(rows[members]))
+    miner = Miner(graph, settings, trained_triples(graph, vectors), entity_mask(graph, members))
+    return Study(miner, group, members, vectors.rows(rows[members]), population)
 
 
 def _decided(proposal: Proposal, settings: DiscoverySettings) -> tuple[pl.DataFrame, Bools]:

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from aspecta.arrays import Floats, Ints
+from aspecta.arrays import Floats, Ints, distinct
 from aspecta.aspects.facts import TYPE, Facts, edges, entity_mask
 from aspecta.aspects.files import Entry, entry_facts
 from aspecta.aspects.forks import is_containment
@@ -122,7 +122,7 @@ class PathSearch:
         for reverse in (False, True):
             for relation in range(len(self.graph.relations)):
                 heads = edges(self.graph, relation, reverse)[:, 0]
-                if len(np.unique(heads[self.inside[heads]])) >= self.fewest:
+                if len(distinct(heads[self.inside[heads]])) >= self.fewest:
                     yield Step(relation, reverse, False)
 
     def _lifts(self, first: Step, facts: Facts) -> Iterator[Entry]:

@@ -16,6 +16,8 @@ class DiscoverySettings(Thresholds):
     min_kappa: float = Field(default=0.6, ge=0, le=1)
     """What a probe must reach, on members it was not fitted on, for its aspect to be kept."""
     budget: int | None = Field(default=None, ge=1)
+    max_members: int = Field(default=100_000, ge=100)
+    """A larger class is studied on a random sample of this size."""
     probe: Annotated[str, AfterValidator(check_probe)] = "auto"
     seed: int = Field(default=0, ge=0, lt=2**32)
 

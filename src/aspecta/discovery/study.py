@@ -22,7 +22,10 @@ class Study:
     miner: Miner
     group: EntityClass
     members: Ints
+    """A sample, if the class is large."""
     points: Floats
+    population: int
+    """How many members have vectors, before any sampling."""
 
 
 @dataclass(frozen=True, eq=False)

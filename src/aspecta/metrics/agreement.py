@@ -1,6 +1,6 @@
 """How well predictions agree with yes/no labels: Cohen's κ, its interval, and AUC."""
 
-from math import exp, lgamma
+from math import lgamma
 
 import numpy as np
 
@@ -43,21 +43,22 @@ def kappa_interval(table: Ints, seed: int) -> Floats:
     low, high = np.quantile(kappa(cells), [_TAIL, 1 - _TAIL], axis=-1)
     measured = kappa(table)
     for column in np.flatnonzero((low > 0) & (np.minimum(table[0], table[3]) <= _FEW_HITS)):
-        if _fisher_tail(*table[:, column].tolist()) > _TAIL:
+        if fisher_tail(*table[:, column].tolist()) > _TAIL:
             low[column] = 0
     return np.stack([np.minimum(low, measured), np.maximum(high, measured)])[:, copies.ravel()]
 
 
-def _fisher_tail(tp: int, fp: int, fn: int, tn: int) -> float:
-    """The chance that guessing, with the same number of each answer, does at least this well."""
+def fisher_tail(tp: int, fp: int, fn: int, tn: int) -> float:
+    """The chance that guessing, with the same number of each answer, does at least this well.
+
+    It is `scipy.stats.hypergeom.sf`, whose import would take longer than many a fit.
+    """
     margins = (tp + fp, fn + tn, tp + fn, fp + tn)
     cells = (tp, fp, fn, tn, tp + fp + fn + tn)
-    term = exp(sum(lgamma(n + 1) for n in margins) - sum(lgamma(n + 1) for n in cells))
-    tail = term
-    for more in range(min(fp, fn, 10 * _FEW_HITS)):
-        term *= (fp - more) * (fn - more) / ((tp + more + 1) * (tn + more + 1))
-        tail += term
-    return tail
+    own = sum(lgamma(n + 1) for n in margins) - sum(lgamma(n + 1) for n in cells)
+    more = np.arange(min(fp, fn), dtype=np.float64)
+    ratios = (fp - more) * (fn - more) / ((tp + more + 1) * (tn + more + 1))
+    return float(np.exp(own + np.append(0, np.log(ratios).cumsum())).sum())
 
 
 def auc(truth: Bools, scores: Floats, counted: Bools) -> Floats:

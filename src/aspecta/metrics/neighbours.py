@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from aspecta.arrays import Floats, Ints
+from aspecta.arrays import Floats, Ints, row_blocks
 
 Distance = Literal["euclidean", "cosine"]
 _CELLS_PER_BLOCK = 1 << 20
@@ -25,12 +25,12 @@ def nearest(points: Floats, queries: Ints, k: int, distance: Distance = "euclide
     half_norms = np.einsum("ij,ij->i", points, points) / 2
     found = np.empty((len(queries), k), dtype=np.int64)
     step = max(32, _CELLS_PER_BLOCK // len(points))
-    for start in range(0, len(queries), step):
-        block = queries[start : start + step]
+    for rows in row_blocks(len(queries), step):
+        block = queries[rows]
         gaps = points[block] @ points.T
         np.subtract(half_norms, gaps, out=gaps)
         gaps[np.arange(len(block)), block] = np.inf
-        found[start : start + step] = smallest(gaps, k)
+        found[rows] = smallest(gaps, k)
     return found
 
 
