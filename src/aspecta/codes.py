@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import Bools, Ints, row_blocks
+from aspecta.arrays import Bools, Ints, distinct, found_in, row_blocks
 from aspecta.ids import Ids, bare_iris, check_count
 
 BLOCK_ROWS = 1 << 19
@@ -90,10 +90,10 @@ def closed_types(entity: Ints, kind: Ints, hierarchy: pl.DataFrame) -> Ints:
 
     Only new rows climb, so cycles end.
     """
-    closed = new = _distinct(pair_keys(kind, entity))
+    closed = new = distinct(pair_keys(kind, entity))
     while len(new):
-        climbed = _distinct(np.concatenate(list(_climbed(new, hierarchy))))
-        new = climbed[find_sorted(closed, climbed) < 0]
+        climbed = distinct(np.concatenate(list(_climbed(new, hierarchy))))
+        new = climbed[~found_in(closed, climbed)]
         closed = np.insert(closed, np.searchsorted(closed, new), new)
         check_count(len(closed), "types under its hierarchy", "The graph")
     types = np.empty((len(closed), 2), np.int32, order="F")
@@ -145,8 +145,3 @@ def _differs(keys: Ints) -> Bools:
     for rows in row_blocks(len(keys), BLOCK_ROWS):
         differs[1:][rows] = (keys[1:][rows] ^ keys[:-1][rows]) > 3
     return differs
-
-
-def _distinct(keys: Ints) -> Ints:
-    keys.sort()
-    return keys[_differs(keys)]

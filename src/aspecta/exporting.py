@@ -20,8 +20,7 @@ def export(
 
     Args:
         source: A Space, a folder that `fit` saved, or anything that `read_vectors` takes.
-        to: A file that ends in .parquet, .csv, .npz, .tsv (TensorBoard's projector), or .txt,
-            .vec, .w2v or .bin (word2vec).
+        to: A file whose ending names a format of docs/formats.md, such as .parquet or .csv.
         space: Which one, if the folder holds several.
         ids: Names the rows of vectors that have no names.
         overwrite: Whether an existing file may be replaced. The source never is.

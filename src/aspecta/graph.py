@@ -92,6 +92,12 @@ class Graph:
         start, stop = self._class_starts[class_code : class_code + 2]
         return self.types[start:stop, 0]
 
+    def linked_entities(self) -> Ints:
+        """The sorted codes of the entities that are in a triple."""
+        is_linked = np.zeros(len(self.entities), dtype=bool)
+        is_linked[self.triples[:, 0]] = is_linked[self.triples[:, 2]] = True
+        return np.flatnonzero(is_linked)
+
     def span(self, relation_code: int) -> slice:
         """Where a relation's rows lie in `triples` and `split`."""
         return slice(*self._relation_starts[relation_code : relation_code + 2])

@@ -5,6 +5,7 @@ torch = pytest.importorskip("torch")
 
 from aspecta.embedding import hardware, models  # noqa: E402
 from aspecta.embedding.adagrad import Adagrad  # noqa: E402
+from aspecta.embedding.recipes import MODELS  # noqa: E402
 
 DIM = 16
 
@@ -33,7 +34,7 @@ FORMULAS = {
 }
 
 
-@pytest.mark.parametrize("name", FORMULAS)
+@pytest.mark.parametrize("name", [m.title for m in MODELS.values() if "Link" in m.learner])
 @torch.no_grad()
 def test_scores_follow_the_formula(name):
     torch.manual_seed(0)

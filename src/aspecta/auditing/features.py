@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from aspecta.arrays import Ints
+from aspecta.arrays import Ints, found_in
 from aspecta.aspects.facts import entity_mask
 from aspecta.auditing.links import Links
+from aspecta.embedding.svd import link_keys, link_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +37,8 @@ class Features:
 
         counts = _counts(links, distinct)[columns]
         rows, columns = rows[counts > 1], columns[counts > 1]
-        weights = np.log1p(entities / counts[counts > 1])
-        weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
-        neighbours = sparse.csr_array((weights.astype("f"), (rows, columns)), (size, len(distinct)))
+        weights = link_weights(rows, counts[counts > 1], entities)
+        neighbours = sparse.csr_array((weights, (rows, columns)), (size, len(distinct)))
         return cls(members, relations, neighbours, degrees)
 
     def among(self, members: Ints) -> "Features":
@@ -65,10 +65,9 @@ def _links_at(links: Links, codes: Ints, own_end: bool) -> Iterator[tuple[Ints, 
     """
     wanted = entity_mask(links.graph, codes)
     for heads, relations, tails in links.blocks():
-        for incoming, (own, other) in enumerate(((heads, tails), (tails, heads))):
+        for incoming, own, other in ((False, heads, tails), (True, tails, heads)):
             rows = np.flatnonzero(wanted[own if own_end else other])
-            kinds = 2 * relations[rows].astype(np.int64) + incoming
-            yield own[rows], kinds * len(wanted) + other[rows]
+            yield own[rows], link_keys(relations[rows], incoming, other[rows], len(wanted))
 
 
 def _counts(links: Links, keys: Ints) -> Ints:
@@ -76,7 +75,6 @@ def _counts(links: Links, keys: Ints) -> Ints:
     counts = np.zeros(len(keys), np.int64)
     for _, block in _links_at(links, keys % len(links.graph.entities), own_end=False):
         found, times = np.unique(block, return_counts=True)
-        at = np.searchsorted(keys[:-1], found)
-        known = keys[at] == found
-        counts[at[known]] += times[known]
+        known = found_in(keys, found)
+        counts[np.searchsorted(keys, found[known])] += times[known]
     return counts

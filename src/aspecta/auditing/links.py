@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from aspecta.arrays import Bools, Ints, row_blocks
-from aspecta.aspects.facts import pair_keys
+from aspecta.arrays import Bools, Ints, found_in, row_blocks
+from aspecta.codes import compact, pair_keys
 from aspecta.graph import Graph
 from aspecta.vectors import Vectors
 
@@ -48,8 +48,8 @@ class Links:
         graph, record = self.graph, vectors.trained_on
         classes = graph.classes.series.implode()
         if record is not None:
-            ends = pl.col("head", "tail").cast(pl.String)
-            rows = record.select(pl.any_horizontal(ends.is_in(classes))).to_series().arg_true()
+            record = compact(record.select("head", "relation", "tail"))
+            rows = (record["head"].is_in(classes) | record["tail"].is_in(classes)).arg_true()
             heads, tails = (_positions(graph, record[end][rows]) for end in ("head", "tail"))
             known = (heads >= 0) & (tails >= 0)
             ids = pl.concat([graph.entities.series, graph.classes.series])
@@ -79,10 +79,9 @@ def _states_type(graph: Graph, ids: pl.Series, heads: Ints, tails: Ints) -> Bool
     stating = np.zeros(len(heads), dtype=bool)
     if class_of.max(initial=-1) < 0 or not len(graph.types):
         return stating
-    types = pair_keys(graph.types[:, ::-1])  # which are sorted
+    types = pair_keys(graph.types[:, 1], graph.types[:, 0])  # which are sorted
     for part in row_blocks(len(heads), _BLOCK):
         for member, other in ((heads[part], tails[part]), (tails[part], heads[part])):
             rows = np.flatnonzero(class_of[other] >= 0)
-            keys = pair_keys(np.column_stack([class_of[other[rows]], member[rows]]))
-            stating[part][rows] |= types[np.searchsorted(types[:-1], keys)] == keys
+            stating[part][rows] |= found_in(types, pair_keys(class_of[other[rows]], member[rows]))
     return stating

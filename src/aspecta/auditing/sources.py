@@ -34,7 +34,7 @@ class Source:
     @classmethod
     def of(cls, graph: Graph, name: str, vectors: Vectors) -> "Source":
         rows, trained = vector_rows(graph, vectors), trained_triples(graph, vectors)
-        if vectors.trained_on is not None and not trained.any():
+        if vectors.has_trained_on and not trained.any():
             # Baselines with no triples would make any vectors look good.
             log.warning(
                 f"None of the triples that {name} was trained on is in {graph.name}, "

@@ -21,7 +21,7 @@ def source_row(links: Links, source: Source) -> dict[str, Any]:
     assumed = "train split" if links.graph.has_split else "all triples"
     return {
         "source": source.name,
-        "trained_on": assumed if source.vectors.trained_on is None else "recorded",
+        "trained_on": "recorded" if source.vectors.has_trained_on else assumed,
         "saw_types": links.saw_types(source.vectors, source.trained),
         "rows": len(source.vectors),
         "dim": source.vectors.dim,

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from aspecta.settings import Settings
 
-_MOST_MATRIX_NUMBERS = 1 << 25  # RESCAL's default dim is halved until its relations fit
+_MOST_MATRIX_NUMBERS = 1 << 25  # a default dim is halved until the relations' matrices fit
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Recipe:
     """A model's defaults, chosen by validation MRR."""
 
     title: str
-    """Also its class in `models.py`, for the link-prediction models."""
+    """A link-prediction model is the class of this name in `models/`."""
     dim: int
     epochs: int
     """The most; a small graph gets more, since its epochs have few steps."""
@@ -24,6 +24,10 @@ class Recipe:
     """The strongest that the pilot runs try."""
     candidates: int = 256
     dim_multiple: int = 1
+    relation_matrices: bool = False
+    """Whether a relation takes dim × dim numbers."""
+    refuses: tuple[str, ...] = ("hops", "workers")
+    """The settings that mean nothing to it."""
     learner: str = "prediction:LinkLearner"
     needs: tuple[str, str] = ("torch", "train")
     """The library, and the extra that installs it."""
@@ -33,10 +37,16 @@ MODELS = {
     "transe": Recipe("TransE", 128, 18, 0.5, penalty=0.002),
     "distmult": Recipe("DistMult", 512, 21, 0.17, penalty=0.06),
     "complex": Recipe("ComplEx", 512, 18, 0.17, penalty=0.06, dim_multiple=2),
-    "rescal": Recipe("RESCAL", 256, 24, 0.2, penalty=0.06, candidates=320),
+    "rescal": Recipe("RESCAL", 256, 24, 0.2, penalty=0.06, candidates=320, relation_matrices=True),
     "conve": Recipe("ConvE", 128, 24, 0.3, penalty=0.06, dim_multiple=8),
     "rdf2vec": Recipe(
-        "RDF2Vec", 128, 40, 0.025, learner="rdf2vec:WalkLearner", needs=("gensim", "rdf2vec")
+        "RDF2Vec",
+        128,
+        40,
+        0.025,
+        learner="rdf2vec:WalkLearner",
+        needs=("gensim", "rdf2vec"),
+        refuses=("penalty", "device"),
     ),
 }
 
@@ -73,8 +83,7 @@ class EmbedSettings(Settings):
     def _fit_the_model(self) -> Self:
         if (self.dim or 0) % (multiple := self.recipe.dim_multiple):
             raise ValueError(f"{self.recipe.title} needs a dim that is a multiple of {multiple}")
-        foreign = ("penalty", "device") if self.model == "rdf2vec" else ("hops", "workers")
-        for name in foreign:
+        for name in self.recipe.refuses:
             if getattr(self, name) not in (None, 0, EmbedSettings.model_fields[name].default):
                 raise ValueError(f"{self.recipe.title} has no setting {name!r}; leave it out")
         return self
@@ -87,7 +96,7 @@ class EmbedSettings(Settings):
         """These settings with the defaults for a graph with so many relations."""
         recipe = self.recipe
         dim = recipe.dim
-        while self.model == "rescal" and 2 * relations * dim**2 > _MOST_MATRIX_NUMBERS:
+        while recipe.relation_matrices and 2 * relations * dim**2 > _MOST_MATRIX_NUMBERS:
             dim //= 2
         defaults = {"dim": dim, "learning_rate": recipe.learning_rate, "penalty": recipe.penalty}
         given = self.model_dump(exclude_none=True)

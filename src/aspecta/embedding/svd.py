@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from aspecta.arrays import Bools, Floats, Ints
+from aspecta.embedding.memory import check_memory
 from aspecta.errors import InputError
 from aspecta.graph import Graph
 from aspecta.metrics.neighbours import unit_rows
@@ -15,6 +16,17 @@ _OVERSAMPLING = 16
 _POWER_STEPS = 2
 
 
+def link_keys(relations: Ints, incoming: bool, neighbours: Ints, entities: int) -> Ints:
+    """One number for each (relation, direction, neighbour), which sorts in that order."""
+    return (2 * relations.astype(np.int64) + incoming) * entities + neighbours
+
+
+def link_weights(rows: Ints, holders: Ints, entities: int) -> Floats:
+    """For links that so many entities hold, weights by rarity that give each row length 1."""
+    weights = np.log1p(entities / holders)
+    return (weights / np.sqrt(np.bincount(rows, weights**2))[rows]).astype(np.float32)
+
+
 def neighbour_matrix(triples: Ints, entities: int) -> sparse.csr_array:
     """Entities × (relation, direction, neighbour), weighted by rarity, with rows of length 1.
 
@@ -23,22 +35,23 @@ def neighbour_matrix(triples: Ints, entities: int) -> sparse.csr_array:
     heads, relations, tails = triples.astype(np.int64).T
     rows = np.concatenate([heads, tails])
     keys = np.concatenate(
-        [2 * relations * entities + tails, (2 * relations + 1) * entities + heads]
+        [link_keys(relations, False, tails, entities), link_keys(relations, True, heads, entities)]
     )
     _, features, counts = np.unique(keys, return_inverse=True, return_counts=True)
     shared = counts > 1
     kept = shared[features]
     rows, features = rows[kept], features[kept]
-    weights = np.log1p(entities / counts[features])
-    weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
+    weights = link_weights(rows, counts[features], entities)
     columns = (np.cumsum(shared) - 1)[features]
     shape = (entities, int(shared.sum()))
-    return sparse.csr_array((weights.astype(np.float32), (rows, columns)), shape=shape)
+    return sparse.csr_array((weights, (rows, columns)), shape=shape)
 
 
 def svd_vectors(graph: Graph, seed: int) -> Vectors:
     """Embed the graph, keeping some facts back so that `kappa_unseen` can be measured."""
     rng = np.random.default_rng(seed)
+    present = graph.linked_entities()
+    _check_room(graph, len(present))
     trained = graph.triples[~_kept_back(graph, rng)]
     matrix = neighbour_matrix(trained, len(graph.entities))
     if not matrix.nnz:
@@ -46,11 +59,17 @@ def svd_vectors(graph: Graph, seed: int) -> Vectors:
             f"No two entities of {graph.name} share a neighbour, so it cannot be embedded. "
             "Give a larger graph, or vectors with --vectors."
         )
-    present = np.unique(graph.triples[:, [0, 2]])
+    _check_room(graph, matrix.shape[1])
     rows = _principal_rows(matrix[present], rng)
     return Vectors(
         graph.entities.take(present), unit_rows(rows), name="svd", trained_on=graph.as_text(trained)
     )
+
+
+def _check_room(graph: Graph, rows: int) -> None:
+    """`_whitening` holds a matrix of so many rows in both float32 and float64."""
+    remedy = "Give vectors with --vectors, or a part of the graph."
+    check_memory(12 * rows * (DIM + _OVERSAMPLING), f"An SVD of {graph.name}", remedy)
 
 
 def _kept_back(graph: Graph, rng: np.random.Generator) -> Bools:

@@ -6,6 +6,7 @@ import numpy as np
 
 from aspecta.embedding.clock import Clock
 from aspecta.embedding.loop import Run
+from aspecta.embedding.memory import check_memory
 from aspecta.embedding.ranking import Metrics
 from aspecta.embedding.recipes import EmbedSettings, Plan
 from aspecta.embedding.result import Embedding, Record, Stop, load_run
@@ -18,6 +19,7 @@ from aspecta.notes import log, progress
 _PENALTY_RATIO = 3
 _WEAKEST_PENALTY = 1 / 30  # as a share of the model's default
 _CLEAR_GAIN = 1.015  # early in a run a weaker penalty looks better than it will prove
+_COPIES = 4  # of the weights, at least: the model, the optimiser's, the best and the one checked
 _SECONDS_PER_CHECKPOINT = 60
 _FREE_ON_RESUME = {"time_limit", "epochs", "device", "workers"}
 
@@ -38,7 +40,7 @@ def embed(
     Ctrl-C ends the training early and returns the best model so far.
 
     Args:
-        model: transe, distmult, complex, rescal, conve or rdf2vec.
+        model: A model of docs/embedding.md, such as "complex".
         seed: Makes the run repeat; 0 unless given.
         time_limit: Seconds for the whole call, testing and saving included.
         started: When the limit began to run, by `time.monotonic`, if before this call.
@@ -53,6 +55,7 @@ def embed(
     if out is not None:
         check_output(out, "embed")
     if not resume:
+        _check_room(graph, chosen.plan(len(graph.relations)))
         task = Task.of(graph, chosen)
         return _Job(Run(task, chosen.plan(task.relations), clock), out).finish()
 
@@ -73,6 +76,16 @@ def embed(
         raise InputError(f"The checkpoint in {out} is not of that run. Start again.") from None
     del earlier, state
     return job.finish()
+
+
+def _check_room(graph: Graph, plan: Plan) -> None:
+    relation_width = plan.dim**2 if plan.recipe.relation_matrices else plan.dim
+    numbers = len(graph.linked_entities()) * plan.dim + 2 * len(graph.relations) * relation_width
+    check_memory(
+        _COPIES * 4 * numbers,
+        f"Training {plan.recipe.title} on {graph.name} with {plan.dim:,} dimensions",
+        "Lower the dimensions with `aspecta embed --dim`, or give a part of the graph.",
+    )
 
 
 def _resumed(saved: Plan, chosen: EmbedSettings, out: StrPath) -> Plan:
