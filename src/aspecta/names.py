@@ -44,7 +44,7 @@ def schema_names(ids: pl.Series) -> pl.Series:
         for length in (5, 4, 3, 2, 1):
             short = parts.list.tail(length).list.join(" / ").str.replace_all("_", " ", literal=True)
             names = short.zip_with(short.is_unique() & (short != ""), names)
-    return names
+    return ids.zip_with(ids.str.starts_with("_:"), names)  # a blank node has no name to find
 
 
 def resolve(name: str, ids: pl.Series, labels: pl.Series, kind: str) -> int:

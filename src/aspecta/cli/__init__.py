@@ -9,10 +9,10 @@ import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
 
 from aspecta.display import shown
-from aspecta.errors import InputError
+from aspecta.errors import InputError, examples
 from aspecta.notes import log
 
 # Each is the function of that name in the module of that name, which imports the library only
@@ -38,6 +38,20 @@ COMMANDS = (
 )
 
 
+def make_app(commands: Sequence[str] = COMMANDS) -> App:
+    app = App(
+        name="aspecta",
+        help="Learn what knowledge-graph embeddings know, and give their dimensions names.\n\n"
+        "Start with `demo`, or with `profile` and `fit` on a graph of your own.",
+        version=_version,
+        default_parameter=Parameter(negative=(), show_default=shown_default),
+        result_action="return_value",
+    )
+    for position, command in enumerate(commands):
+        app.command(resolve_name(f"aspecta.cli.{command}:{command}"), sort_key=position)
+    return app
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     if arguments is None:
@@ -45,17 +59,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The process is ours. Collecting garbage during imports and at exit is a tenth of a search.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
-    app = App(
-        name="aspecta",
-        help="Learn what knowledge-graph embeddings know, and give their dimensions names.",
-        version=_version,
-        default_parameter=Parameter(negative=(), show_default=_shown_default),
-        result_action="return_value",
-    )
     # Only the help and a mistyped command need them all.
-    needed = [command for command in COMMANDS if command in arguments[:1]] or COMMANDS
-    for position, command in enumerate(needed):
-        app.command(resolve_name(f"aspecta.cli.{command}:{command}"), sort_key=position)
+    named = [command for command in COMMANDS if command in arguments[:1]]
+    app = make_app(named or COMMANDS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows has no κ
     notes = logging.StreamHandler(sys.stderr)
@@ -65,7 +71,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         app(arguments, exit_on_error=False, print_error=False)
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, CycloptsError, OSError) as error:
+    except CycloptsError as error:
+        manual = " ".join(["aspecta", *named, "--help"])
+        print(f"aspecta: {shown(_mistake(error))} See `{manual}`.", file=sys.stderr)
+        return 2
+    except (InputError, OSError) as error:
         print(f"aspecta: {shown(error)}", file=sys.stderr)
         return 2
     except MemoryError as error:
@@ -78,7 +88,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _shown_default(value: object) -> str | None:
+def _mistake(error: CycloptsError) -> str:
+    if isinstance(error, UnusedCliTokensError):
+        return (
+            f"Did not expect {examples(error.unused_tokens or [])}. Quote a name that has spaces, "
+            "and give each option one value."
+        )
+    if isinstance(error, MissingArgumentError) and error.argument and not error.keyword:
+        return f"{error.argument.name} is required."
+    return str(error)
+
+
+def shown_default(value: object) -> str | None:
     return None if value is None or value is False or value == () else str(value)
 
 

@@ -15,6 +15,7 @@ from aspecta.cli.options import (
     Seed,
     TimeLimit,
     check_time_limit,
+    model_in,
 )
 from aspecta.cli.printing import print_json, print_table, print_words
 from aspecta.errors import InputError
@@ -60,9 +61,9 @@ def audit(
     out
         The folder for report.html and the tables.
     vectors
-        The embeddings to compare: one or several.
+        The embeddings to compare: one or several. By default GRAPH's own, if it is a PyKEEN run.
     ids
-        Names the rows of vectors that have no names: one file for all, or one for each.
+        Entity ids for vectors whose rows have none: one file for all, or one for each.
     model
         Train this model and audit it too; repeat it for several.
     classes
@@ -89,6 +90,8 @@ def audit(
     """
     check_output(out, "audit")
     check_time_limit(time_limit, bool(model))
+    if not vectors and not model and (own := model_in(graph)):
+        vectors = (own,)
     from aspecta.auditing import running
     from aspecta.auditing.sources import read_named
 
@@ -135,7 +138,8 @@ def _print(result: "Audit") -> None:
 
     if len(result.experiments):
         scores = result.classification.pivot("method", index=["experiment", "source"], values="f1")
-        print_table("Weighted F1", scores.columns, scores.rows())
+        note = "How well each method tells the classes apart. The source `graph` uses no vectors."
+        print_table("Weighted F1", scores.columns, scores.rows(), note)
     if 0 < len(result.verdicts) <= _MOST_VERDICTS:
         rows = result.verdicts["label", "members", "source", "f1", "graph_f1", "verdict"].rows()
         print_table("Verdicts", ["class", "members", "source", "F1", "graph", "verdict"], rows)

@@ -1,6 +1,7 @@
 """`aspecta erase`."""
 
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -18,8 +19,9 @@ def erase(
     /,
     *,
     vectors: Path,
-    aspects: Path,
     out: Path,
+    remove: tuple[str, ...] = (),
+    aspects: Path | None = None,
     ids: IdsPath = None,
     class_: Annotated[str | None, Parameter(name="--class")] = None,
     scheduler: Scheduler = None,
@@ -34,12 +36,14 @@ def erase(
     ----------
     vectors
         The vectors to start from; they are left as they are.
+    remove
+        What to erase: a relation such as gender, or "relation = value". Repeat it for several.
     aspects
-        An aspect file (TOML) that names what to erase.
+        An aspect file (TOML) in place of --remove, for paths, ranges and the like.
     out
         The folder for the new vectors.
     class_
-        Takes the place of the aspect file's class.
+        The class to learn the aspect from. By default every entity, or the aspect file's class.
     """
     check_output(out, "erase", reads=vectors)
     from aspecta.formats import read_vectors
@@ -47,7 +51,12 @@ def erase(
 
     with writing_to(out, scheduler):
         source = reading.read(graph), read_vectors(vectors, ids=ids)
-        erased = erasing.erase(*source, aspects, class_=class_, seed=seed, **vars(mining))
+        erased = erasing.erase(
+            *source, aspects, remove=remove, class_=class_, seed=seed, **vars(mining)
+        )
         erased.save(out)
     print_result(erased.figures, json)
-    log.info(f"The new vectors are in {out}.")
+    log.info(
+        f"\nThe new vectors are in {out}. Give that folder as --vectors, or write it in another "
+        f"format: aspecta export {quote(str(out))} --to erased.parquet"
+    )

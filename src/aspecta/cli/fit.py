@@ -1,5 +1,6 @@
 """`aspecta fit`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +17,7 @@ from aspecta.cli.options import (
     Seed,
     TimeLimit,
     check_time_limit,
+    model_in,
 )
 from aspecta.cli.printing import print_json, print_result, print_table, print_words
 from aspecta.errors import InputError
@@ -55,20 +57,23 @@ def fit(
     out
         The folder for the saved space and report.html.
     vectors
-        The embedding to study. With neither this nor --model, the graph is embedded by SVD.
+        The embedding to study. By default GRAPH's own model if it is a PyKEEN run, and otherwise
+        a quick SVD of the graph. To compare several, use `aspecta audit`.
     model
-        Train this model first, as `aspecta embed` does.
+        Train this model first: svd, or one of those of `aspecta embed`.
     aspects
         An aspect file (TOML). By default, aspects are mined.
     probe
-        auto, linear, kernel, or the paper's svm and svm-rbf.
+        What learns each axis: linear (the quickest), kernel, auto (the better of the two), or
+        the paper's svm and svm-rbf.
     min_members
-        With no --class, fit every class of this size.
+        With no --class, fit every class with at least this many members.
     simtop_k
-        Measure simtop at this k as well as at 10.
+        Measure simtop (how alike the k nearest neighbours are) at this k as well as at 10.
     distance
         "cosine" measures simtop by that distance as well as the Euclidean.
     """
+    vectors = vectors or (None if model else model_in(graph))
     check_output(out, "fit", reads=vectors)
     check_time_limit(time_limit, bool(model))
     if ids and not vectors:
@@ -109,7 +114,21 @@ def save_and_print(spaces: "Spaces", out: Path, as_json: bool) -> None:
         _print_spaces(spaces)
     for headline, detail in findings(spaces):
         print_words(headline, detail)
+    print_words("Next:", _next_steps(spaces, out))
     print_words("Report:", str(out / "report.html"))
+
+
+def _next_steps(spaces: "Spaces", out: Path) -> str:
+    space = next(iter(spaces.values()))
+    label = space.member_labels[0]
+    is_plain = (space.member_labels == label).sum() == 1 and not label.startswith("-")
+    member = label if is_plain else space.coordinates.ids[0]
+    which = ["--space", space.class_id] if len(spaces) > 1 else []
+    steps = (
+        ["explore", str(out)],
+        ["similar", str(out), *which, *["--"] * (member[0] == "-"), member],
+    )
+    return ", or ".join(shlex.join(["aspecta", *step]) for step in steps)
 
 
 def _print_spaces(spaces: "Spaces") -> None:

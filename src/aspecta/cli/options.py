@@ -7,12 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 from aspecta.errors import InputError
+from aspecta.notes import log
 
 if TYPE_CHECKING:
     from aspecta.graph import Graph
 
-GraphPath = Annotated[str, Parameter(help="A file or folder of triples, or a data set's name.")]
-IdsPath = Annotated[Path | None, Parameter(help="Names the rows of vectors that have no names.")]
+GraphPath = Annotated[
+    str, Parameter(help="A file or folder of triples, a PyKEEN run, or a data set's name.")
+]
+IdsPath = Annotated[
+    Path | None, Parameter(help="A file of entity ids, for vectors whose rows have none.")
+]
 Json = Annotated[bool, Parameter(help="Print one JSON document.")]
 Seed = Annotated[
     int, Parameter(help="Makes the run repeat.", validator=validators.Number(gte=0, lt=2**32))
@@ -61,10 +66,34 @@ class GraphOptions:
     def read(self, source: str) -> "Graph":
         from aspecta.formats import read_graph
 
-        return read_graph(source, **vars(self))
+        graph = read_graph(source, **vars(self))
+        if not self.label_relation:
+            _suggest_labels(graph)
+        return graph
 
 
 GRAPH_DEFAULTS = GraphOptions()
+
+
+def _suggest_labels(graph: "Graph") -> None:
+    """Many vocabularies keep names under a property of their own, and not under rdfs:label."""
+    from aspecta.aspects.literals import literal_relations
+
+    if 2 * len(graph.labels) < len(graph.entities):
+        _, relations = literal_relations(graph)
+        if found := [name for name in relations if name.lower() in ("name", "title", "label")]:
+            options = " ".join(f"--label-relation {name}" for name in found)
+            log.warning(
+                f"Most entities have no label. To show and find them by name, add {options}"
+            )
+
+
+def model_in(graph: str) -> Path | None:
+    """A PyKEEN run holds a model beside its triples, and so gives both graph and vectors."""
+    from aspecta.formats.vectors.pykeen import FILES
+
+    folder = Path(graph).expanduser()
+    return folder if any((folder / name).is_file() for name in FILES) else None
 
 
 def check_time_limit(time_limit: float | None, trains: bool) -> None:

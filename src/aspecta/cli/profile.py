@@ -1,5 +1,6 @@
 """`aspecta profile`."""
 
+from shlex import quote
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from aspecta.aspects.profiling import ClassProfile
 
 _INLINE = 3
+_LONGEST_VALUE = 40
 
 
 def profile(
@@ -51,6 +53,8 @@ def profile(
         print_table("Largest classes; look into one with --class", ["class", "members", "id"], rows)
     for detail in result.details:
         _print_class(detail, top, in_depth=relation is not None)
+    group = "CLASS" if len(result.classes) else "all"
+    print_words("Next:", f"aspecta fit {quote(graph)} --vectors V --class {group} --out FOLDER")
 
 
 def _print_class(detail: "ClassProfile", top: int, in_depth: bool) -> None:
@@ -90,4 +94,9 @@ def _print_class(detail: "ClassProfile", top: int, in_depth: bool) -> None:
 
 
 def _inline(items: list[dict[str, Any]]) -> str:
-    return ", ".join(f"{item['label']} ({item['count']:,})" for item in items[:_INLINE])
+    return ", ".join(f"{_short(item['label'])} ({item['count']:,})" for item in items[:_INLINE])
+
+
+def _short(text: str) -> str:
+    """A value may be a whole abstract."""
+    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"

@@ -14,7 +14,7 @@ from aspecta.arrays import Floats, Ints
 from aspecta.errors import InputError
 from aspecta.space.space import Space
 from aspecta.space.uses.result import marked_names
-from aspecta.space.views import principal_plane, sample
+from aspecta.space.views import Principal, sample
 
 _FITTED = 10_000
 
@@ -70,19 +70,12 @@ class Planes:
 
     def _principal(self, some: Floats, blocks: Iterable[tuple[Ints, Floats]], what: str) -> Plane:
         """Components found on `some` members and applied in blocks, so no large copy is made."""
-        centre = some.mean(axis=0)
-        centred, flat = some - centre, principal_plane(some)
-        directions = (centred.T @ flat).astype(np.float32)
-        directions /= np.linalg.norm(directions, axis=0) + 1e-30
-        # A component's sign is arbitrary; fixing it keeps a linked lasso around the same members.
-        # The largest loading would not do: opposite axes, as male and female, tie for it.
-        directions *= np.sign(np.sqrt(np.arange(1, len(directions) + 1)) @ directions)
+        principal = Principal.of(some)
         points = np.empty((2, self._space.members), dtype=np.float32)
         for members, block in blocks:
-            points[:, members] = ((block - centre) @ directions).T
-        shares = np.square(flat).sum(axis=0) / max(np.square(centred).sum(), 1e-30)
+            points[:, members] = principal.place(block).T
         titles = [
             f"PC {number} of {what} ({share:.0%} of variance)"
-            for number, share in enumerate(shares, 1)
+            for number, share in enumerate(principal.shares, 1)
         ]
         return Plane(points, titles)

@@ -10,20 +10,23 @@ import polars as pl
 from aspecta import bits, mapped
 from aspecta.arrays import Bools, Floats, Ints
 from aspecta.aspects.files import label_from_file
-from aspecta.aspects.labelling import EntityClass, Labelling, Sides
+from aspecta.aspects.labelling import EVERYONE, EntityClass, Labelling, Sides
 from aspecta.aspects.mining import Miner
 from aspecta.bits import Bits
 from aspecta.coverage import trained_triples, vector_rows
 from aspecta.display import Section
+from aspecta.errors import InputError
 from aspecta.folders import StrPath, output_folder
 from aspecta.formats import read_graph, read_vectors, write_vectors
 from aspecta.graph import Graph
+from aspecta.names import listed
 from aspecta.probes.fitting import check_dimensions, fit_each
 from aspecta.probes.leace import Eraser
 from aspecta.rows import Rows
 from aspecta.space.classes import in_file_order
 from aspecta.space.evaluation import held_out, tested
 from aspecta.space.fitting import require_usable
+from aspecta.space.selection import AxisNames, named_axes
 from aspecta.space.settings import FitSettings
 from aspecta.space.uses.result import Result
 from aspecta.tasks import fill_rows, job
@@ -66,31 +69,43 @@ class Erased(Vectors):
 def erase(
     graph: Graph | Any,
     vectors: Vectors | StrPath,
-    aspects: StrPath,
+    aspects: StrPath | None = None,
     *,
+    remove: AxisNames = (),
     class_: str | None = None,
     scheduler: Any = None,
     checkpoints: StrPath | None = None,
     **settings: Any,
 ) -> Erased:
-    """Remove the aspects in a file from every vector, by LEACE.
+    """Remove some aspects from every vector, by LEACE.
 
     The returned vectors come from an eraser fitted on all labelled members. The figures come from
     one fitted without the members that they are scored on.
 
     Args:
-        class_: Takes the place of the file's `class`.
+        aspects: An aspect file that describes what to erase.
+        remove: In place of a file, the names of mined aspects. A relation stands for all its own.
+        class_: Whose labels to learn from. By default the file's `class`, or with `remove` all.
         scheduler: As in `fit`.
         checkpoints: As in `fit`.
         settings: `seed`, and `min_share` and `min_count` for mining the other aspects.
     """
     options = FitSettings.checked(settings)
+    if bool(listed(remove)) == (aspects is not None):
+        raise InputError(
+            "Say what to erase, either by name, as in --remove gender, or with --aspects FILE."
+        )
     graph, vectors = read_graph(graph), read_vectors(vectors)
     rows = vector_rows(graph, vectors)
     miner = Miner(graph, options, trained_triples(graph, vectors), rows >= 0)
-    target = label_from_file(miner, aspects, class_)
-    require_usable(target, options, mined=False)
-    others = miner.mine(EntityClass.named(graph, target.class_id))
+    if aspects is None:
+        others = miner.mine(EntityClass.named(graph, class_ or EVERYONE))
+        require_usable(others, options, mined=True)
+        target = _only(others, remove)
+    else:
+        target = label_from_file(miner, aspects, class_)
+        require_usable(target, options, mined=False)
+        others = miner.mine(EntityClass.named(graph, target.class_id))
     check_dimensions(vectors.dim)
     others = in_file_order(others, rows)
     points, seed = vectors.select(rows[others.members]), options.seed
@@ -128,6 +143,19 @@ def erase(
         lost = others.aspects.filter(kept).select(about)
         lost = lost.with_columns(**{f"auc_{w}": values[width:] for w, values in linear.items()})
         return Erased(vectors, eraser, _figures(target, erased, lost, eraser.rank, seed))
+
+
+def _only(mined: Labelling, names: AxisNames) -> Labelling:
+    try:
+        chosen = named_axes(mined.aspects, names)
+    except InputError as error:
+        raise InputError(
+            f"{error} --remove takes the candidate aspects that `aspecta profile` lists for "
+            f"{mined.name}. For a rarer one, name a --class or lower --min-share."
+        ) from None
+    labels, unseen = mined.labels[:, chosen], mined.unseen[:, chosen]
+    mapped.release(mined.labels, mined.unseen)
+    return replace(mined, aspects=mined.aspects.filter(chosen), labels=labels, unseen=unseen)
 
 
 def _spread(sides: Sides, places: Ints, size: int) -> Sides:

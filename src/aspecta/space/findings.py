@@ -30,10 +30,14 @@ class Summary:
 
     @classmethod
     def of(cls, spaces: Spaces) -> "Summary":
-        axes = pl.concat([space.axes for space in spaces.values()])
+        # Classes with the very same members, common in deep hierarchies, count once.
+        distinct = {
+            (s.members, s.axes["name", "auc"].hash_rows().sum()): s for s in spaces.values()
+        }
+        axes = pl.concat([space.axes for space in distinct.values()])
         unseen = axes.drop_nulls(["kappa", "kappa_unseen"])
         likeness = "graded" if any(s.likeness == "graded" for s in spaces.values()) else "equal"
-        simtops = [space.simtop10(likeness) for space in spaces.values()]
+        simtops = [space.simtop10(likeness) for space in distinct.values()]
 
         def simtop(neighbours: str) -> float | None:
             return _median(
@@ -116,7 +120,8 @@ def _stored_or_inferred(summary: Summary, trained_on: str) -> tuple[str, str]:
             if trained_on == "unknown"
             else "Too few members had all their facts of a relation left out of training."
         )
-        return "This run cannot tell stored facts from inferred ones.", reason
+        remedy = "That takes a graph with test triples, or vectors from `embed --withhold`."
+        return "This run cannot tell stored facts from inferred ones.", f"{reason} {remedy}"
     if stored - unseen > _NOTABLE:
         headline = "They store facts better than they infer them."
     elif unseen >= GRADES["fair"]:

@@ -226,6 +226,11 @@ class Space:
         """Write the space and its `report.html` to a folder, whole or not at all."""
         Spaces({self.class_id: self}).save(path)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        from aspecta.space.pickling import space_from, states
+
+        return space_from, tuple(states([self]))
+
     def __repr__(self) -> str:
         return f"Space({self.name!r}, {self.members:,} members, {len(self.axes):,} axes)"
 
@@ -269,3 +274,8 @@ class Spaces(dict[str, Space]):
         from aspecta.space.storage import save
 
         save(self, path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from aspecta.space.pickling import spaces_from, states
+
+        return spaces_from, (dict(zip(self, states(self.values()), strict=True)),)

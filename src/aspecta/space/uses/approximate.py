@@ -4,6 +4,7 @@ import threading
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -82,11 +83,22 @@ class Index:
         with self._lock:
             return _Search(metric, contents.graph).nearest(row, k, breadth)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        contents = self._opened()
+        graph = contents.graph
+        return _restored, (graph.ndim, bytes(graph.save()), contents.figures, contents.fingerprint)
+
     def _opened(self) -> Contents:
         with self._lock:
             if self._contents is None:
                 self._contents = self._read()
             return self._contents
+
+
+def _restored(ndim: int, saved: bytes, figures: Figures, fingerprint: int) -> Index:
+    graph = new_graph(ndim=ndim)
+    graph.load(saved)
+    return Index(partial(Contents, graph, figures, fingerprint))
 
 
 def new_graph(**settings: Any) -> Any:

@@ -81,8 +81,8 @@ def bias(space: "Space", sensitive: str, on: AxisNames) -> Result:
         f"Axes of {space.name} that lean on {name}",
         ["axis", "lean", "the graph's", "beyond the graph", "± by chance"],
         shown.drop("members", "at_chance").rows(),
-        "Correlations; positive leans towards it. Beyond the graph means among members with the "
-        "same label on the axis.",
+        f"Correlations with {name}: of what the vectors predict (lean), of what the graph states, "
+        "and of the axis among members of whom the graph states the same (beyond the graph).",
     )
     return Result({"space": space.name, "sensitive": name, "leans": table}, [section])
 
