@@ -1,8 +1,19 @@
 """The one error that users are meant to see, and helpers for wording it."""
 
+import sys
 from collections.abc import Iterable
 from importlib.util import find_spec
 from itertools import islice
+
+EXTRAS = {
+    "train": ["torch>=2.4,<3"],
+    "rdf2vec": ["gensim>=4.4"],
+    "explore": ["starlette>=0.47", "uvicorn>=0.30"],
+    "llm": ["openai>=1.55", "sentence-transformers>=3"],
+    "dask": ["distributed>=2025.1"],
+    "index": ["usearch>=2.26"],
+}
+"""As in pyproject.toml. An editable install's metadata can be older than its code."""
 
 
 class InputError(ValueError):
@@ -13,8 +24,16 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
     """Raise with the install command unless `module` can be imported."""
     if find_spec(module) is None:
         raise InputError(
-            f'{purpose} needs {module}. Install it with: pip install "aspecta[{extra}]"'
+            f"{purpose} needs {module}, from the extra `{extra}`. "
+            f"Install it with: {_install_command(extra)}"
         )
+
+
+def _install_command(extra: str) -> str:
+    """Names the extra's packages, since pip would look for "aspecta" on PyPI, where it is not."""
+    packages = " ".join(f'"{package}"' for package in EXTRAS[extra])
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f"{python} -m pip install {packages}"
 
 
 def examples(items: Iterable[object], most: int = 3) -> str:

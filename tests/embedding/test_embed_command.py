@@ -62,7 +62,7 @@ def test_a_missing_extra_is_named(cli, towns_file, tmp_path, monkeypatch, model,
     monkeypatch.setattr(errors, "find_spec", lambda name: None)
     run = cli("embed", towns_file, "--model", model, "--out", tmp_path / "out")
     assert run.status == 2
-    assert f"aspecta[{extra}]" in run.err
+    assert f"the extra `{extra}`" in run.err
 
 
 def test_neither_extra_is_imported_until_a_model_needs_it():

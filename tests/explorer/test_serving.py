@@ -129,4 +129,4 @@ def test_the_missing_extra_gives_the_install_command(cli, saved_folder, monkeypa
     monkeypatch.setitem(sys.modules, module, None)
     run = cli("explore", saved_folder, "--no-browser")
     assert run.status == 2
-    assert 'pip install "aspecta[explore]"' in run.err
+    assert '-m pip install "starlette' in run.err
