@@ -9,7 +9,9 @@ from functools import partial
 import numpy as np
 import polars as pl
 import pytest
+from full_disk import room_for
 from polars.testing import assert_frame_equal
+from threadpoolctl import threadpool_limits
 
 import aspecta
 from aspecta.tasks import job, keepable, run_tasks, task_results
@@ -142,3 +144,29 @@ def test_a_bad_scheduler_is_named(scheduler):
     pytest.importorskip("distributed")
     with pytest.raises(aspecta.InputError, match="scheduler"), job(scheduler):
         pass
+
+
+def test_results_do_not_pile_up_behind_a_slow_task():
+    done, behind = [], []
+
+    def work(number):
+        if number == 0:
+            time.sleep(0.5)
+            behind.append(len(done))
+        done.append(number)
+
+    with threadpool_limits(2):
+        run_tasks("Waiting", work, range(200), [1] * 200, lambda _: None)
+        task_results("Waiting", work, range(200), [1] * 200)
+    assert behind[0] <= 10
+    assert behind[1] > 220
+
+
+def test_a_full_disk_leaves_no_half_checkpoint(tmp_path):
+    with (
+        pytest.raises(aspecta.InputError, match="Make room"),
+        job(checkpoints=tmp_path),
+        room_for(50),
+    ):
+        squares(Calls(), [1, 2])
+    assert not any(tmp_path.iterdir())

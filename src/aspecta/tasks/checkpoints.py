@@ -18,6 +18,7 @@ from zipfile import BadZipFile
 import numpy as np
 import polars as pl
 
+from aspecta.errors import InputError
 from aspecta.notes import log
 
 _SUFFIX = ".task"
@@ -64,10 +65,20 @@ class Checkpoints:
     def write(self, file: Path, result: Any, seconds: float) -> None:
         arrays: dict[str, Any] = {}
         plan = _flattened(result, arrays)
-        if seconds > _LEAST_SECONDS + sum(a.nbytes for a in arrays.values()) / _BYTES_A_SECOND:
+        worthwhile = _LEAST_SECONDS + sum(a.nbytes for a in arrays.values()) / _BYTES_A_SECOND
+        if seconds <= worthwhile:
+            return
+        try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with file.open("wb") as stream:
                 np.savez(stream, plan=np.array(json.dumps(plan).encode()), **arrays)
+        except OSError as error:
+            with suppress(OSError):
+                file.unlink()
+            raise InputError(
+                f"Finished work cannot be kept in {self.folder} ({error.strerror}). Make room "
+                "there, then run the same command again: it resumes."
+            ) from None
 
     def clear(self) -> None:
         """Remove the checkpoints, and their folder if nothing else is in it."""

@@ -62,7 +62,7 @@ def task_results(
 ) -> list[Result]:
     """`run_tasks`, with the results in a list."""
     results: list[Result] = []
-    run_tasks(description, work, items, costs, results.append)
+    run_tasks(description, work, items, costs, results.append, all_kept=True)
     return results
 
 
@@ -72,6 +72,8 @@ def run_tasks(
     items: Iterable[Item],
     costs: Sequence[float],
     receive: Callable[[Result], object],
+    *,
+    all_kept: bool = False,
 ) -> None:
     """Pass `work` of each item to `receive`, in order and in this thread.
 
@@ -82,6 +84,7 @@ def run_tasks(
         description: For the progress bar.
         work: Sent to the workers once. Bind to it what all items share.
         costs: One for each item, in any unit. Put the dearest items first.
+        all_kept: `receive` keeps every result, so any number may wait behind a slow task.
     """
     if len(costs) < 2 or threads.inside_task():
         for item in items:
@@ -98,7 +101,8 @@ def run_tasks(
         _starting(work, shared, len(costs), cluster) as (start, width),
     ):
         while turn < len(costs):
-            if len(running) <= width() and (drawn := next(waiting, None)):
+            has_room = len(running) <= width() and (all_kept or len(finished) <= 2 * width())
+            if has_room and (drawn := next(waiting, None)):
                 number, item = drawn
                 own = _pickled(item) if shared else b""
                 file = file_of(own) if file_of else None
