@@ -1,5 +1,6 @@
 """Output folders that appear whole or not at all, and never cost the user a file."""
 
+import errno
 import glob
 import json
 import os
@@ -15,6 +16,7 @@ StrPath = str | os.PathLike[str]
 MARKER = ".aspecta.json"
 """Names the command that wrote a folder and the files that it wrote."""
 _LOCK = ".aspecta.lock"  # held in a draft for as long as its process lives
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 def check_output(path: StrPath, kind: str, reads: Path | None = None) -> set[str]:
@@ -53,7 +55,7 @@ def output_folder(path: StrPath, kind: str) -> Iterator[Path]:
     """
     check_output(path, kind)
     folder = Path(path).resolve()
-    with _draft(folder) as work:
+    with draft(folder) as work:
         new, old = work / "new", work / "old"
         new.mkdir()
         yield new
@@ -74,7 +76,7 @@ def output_folder(path: StrPath, kind: str) -> Iterator[Path]:
 
 
 @contextmanager
-def _draft(folder: Path) -> Iterator[Path]:
+def draft(folder: Path) -> Iterator[Path]:
     """A working folder beside `folder`. Those of killed runs, which may be huge, go first."""
     from filelock import FileLock, Timeout
 
@@ -87,6 +89,14 @@ def _draft(folder: Path) -> Iterator[Path]:
     try:
         with FileLock(work / _LOCK):
             yield work
+    except OSError as error:
+        # Polars gives only the words, and no number.
+        if not any(os.strerror(code) in str(error) for code in _NO_ROOM):
+            raise
+        raise InputError(
+            f"There is no room to write {folder} ({error.strerror or error}), so it stays as it "
+            "was. Free some space, or use another disk."
+        ) from None
     finally:
         _discard(work, folder)
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from full_disk import room_for
 from scipy.stats import binomtest
 
 import aspecta
@@ -114,3 +115,13 @@ def test_another_spaces_index_is_refused(indexed):
     moved = aspecta.Vectors(indexed.coordinates.ids, indexed.coordinates.matrix[::-1])
     with pytest.raises(aspecta.InputError, match="built for another space"):
         replace(indexed, coordinates=moved).similar("p0003", approximate=True)
+
+
+@pytest.mark.parametrize("lacking", [1000, 50_000])
+def test_a_full_disk_spares_the_earlier_index(cli, folder, lacking):
+    before = (folder / FILE).read_bytes()
+    with room_for(len(before) - lacking):
+        run = cli("index", folder)
+    assert run.status == 2 and "Free some space" in run.err
+    assert (folder / FILE).read_bytes() == before
+    assert list(folder.parent.iterdir()) == [folder]

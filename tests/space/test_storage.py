@@ -1,9 +1,11 @@
 import json
+import pickle
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from full_disk import room_for
 
 import aspecta
 from aspecta.folders import output_folder
@@ -107,3 +109,22 @@ def test_a_space_saved_in_format_1_opens_whole(tmp_path):
     np.testing.assert_allclose(rebuilt.matrix, loaded.coordinates.matrix, atol=1e-4)
     assert len(loaded.similar("Person 3")) == 10
     loaded.save(tmp_path / "again")
+
+
+def test_a_space_can_be_sent_to_another_process(space, saved, tmp_path):
+    for each in (space, aspecta.load(saved)):
+        copy = pickle.loads(pickle.dumps(each))
+        assert copy.triples.collect().equals(each.triples.collect())
+        assert copy.vectors.ids == each.vectors.ids
+        assert copy.explain("p0003").to_json() == each.explain("p0003").to_json()
+        copy.save(tmp_path / "out")
+        assert aspecta.load(tmp_path / "out").to_json() == space.to_json()
+
+
+@pytest.mark.parametrize("size", [50, 5000, 20_000])
+def test_a_full_disk_is_named_and_spares_the_earlier_result(space, saved, tmp_path, size):
+    folder = shutil.copytree(saved, tmp_path / "out")
+    with pytest.raises(aspecta.InputError, match="no room to write"), room_for(size):
+        space.save(folder)
+    assert list(tmp_path.iterdir()) == [folder]
+    assert aspecta.load(folder).to_json() == space.to_json()

@@ -6,9 +6,9 @@ takes longer than an exact search, and is skipped while the file is the very one
 
 import json
 import os
-import tempfile
 import time
 import zlib
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ import numpy as np
 
 from aspecta import mapped
 from aspecta.errors import InputError
-from aspecta.folders import MARKER
+from aspecta.folders import MARKER, draft
 from aspecta.space.uses.approximate import Contents, Figures, Index, new_graph
 
 _FORMAT = 1
@@ -35,7 +35,13 @@ def open_index(path: Path) -> Index:
 
 
 def write_index(contents: Contents, path: Path) -> None:
-    contents.graph.save(path)
+    # USearch names no cause when a write fails, and does not notice if the last one does.
+    with suppress(RuntimeError):
+        contents.graph.save(path)
+    if path.stat().st_size < contents.graph.serialized_length:
+        raise InputError(
+            f"The index could not be written whole to {path}. Free some space, or use another disk."
+        )
     about = {
         "format": _FORMAT,
         "ndim": contents.graph.ndim,
@@ -55,9 +61,7 @@ def write_index(contents: Contents, path: Path) -> None:
 def add_index(contents: Contents, root: Path, path: Path) -> None:
     """Put the index into the saved folder `root` in one step, as a file that the next fit ends."""
     # Beside the folder, where what a killed run leaves is not taken for the user's own.
-    place = root.resolve()
-    with tempfile.TemporaryDirectory(prefix=f".{place.name}-", dir=place.parent) as name:
-        work = Path(name)
+    with draft(root.resolve()) as work:
         write_index(contents, work / path.name)
         if (marker := _marker(root, path)) is not None:
             (work / MARKER).write_text(json.dumps(marker))
