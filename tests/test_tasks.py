@@ -170,3 +170,16 @@ def test_a_full_disk_leaves_no_half_checkpoint(tmp_path):
     ):
         squares(Calls(), [1, 2])
     assert not any(tmp_path.iterdir())
+
+
+def test_a_scheduler_that_stops_midway_is_named(monkeypatch):
+    monkeypatch.setattr("aspecta.tasks.cluster._PATIENCE", 3)
+    distributed = pytest.importorskip("distributed")
+    settings = {"processes": True, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        distributed.LocalCluster(n_workers=0, **settings) as cluster,
+        pytest.raises(aspecta.InputError, match="The cluster failed"),
+        job(cluster.scheduler_address),
+    ):
+        cluster.close()
+        task_results("Negating", operator.neg, [1, 2], [1, 1])

@@ -1,5 +1,7 @@
 """Tasks on Dask distributed."""
 
+import asyncio
+import logging
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
@@ -42,13 +44,34 @@ class Cluster:
     ) -> Iterator[Callable[[bytes], Future[Any]]]:
         """Yield a function that starts `run(shared, item)` somewhere."""
         self._seen = time.monotonic()
-        executor = self.client.get_executor(pure=False)
-        # Submitted and not scattered: the scheduler can then make it again if its worker dies.
-        held = self.client.submit(bytes, shared, pure=False)
+        with self._failures_named():
+            executor = self.client.get_executor(pure=False)
+            # Submitted and not scattered: the scheduler can then make it again if its worker dies.
+            held = self.client.submit(bytes, shared, pure=False)
+            try:
+                yield partial(executor.submit, run, held)
+            finally:
+                executor.shutdown(wait=False)
+
+    @contextmanager
+    def _failures_named(self) -> Iterator[None]:
+        from distributed import KilledWorker
+        from distributed.comm.core import CommClosedError
+
         try:
-            yield partial(executor.submit, run, held)
-        finally:
-            executor.shutdown(wait=False)
+            yield
+        except Exception as error:
+            # A client without its scheduler fails in many ways, whatever it was doing.
+            if isinstance(error, CommClosedError) or self.client.status != "running":
+                cause = "the connection to its scheduler was lost"
+            elif isinstance(error, KilledWorker | CancelledError | ConnectionError):
+                cause = str(error).partition(". ")[0] or "it was shut down"
+            else:
+                raise
+            raise InputError(
+                f"The cluster failed ({cause}). "
+                "Check its logs and its workers' memory, then run the same command again."
+            ) from error
 
 
 @contextmanager
@@ -56,7 +79,7 @@ def connected(scheduler: Any) -> Iterator[Cluster]:
     """A client stays open afterwards; a connection made from an address is closed."""
     require_extra("distributed", "dask", "A scheduler")
     import dask
-    from distributed import Client, KilledWorker
+    from distributed import Client
 
     with ExitStack() as stack:
         # A task carries its sample of rows, so that it outlives any worker.
@@ -65,15 +88,17 @@ def connected(scheduler: Any) -> Iterator[Cluster]:
         )
         client = scheduler
         if not isinstance(scheduler, Client):
+            dask_log = logging.getLogger("distributed.client")
+            dask_log.addFilter(_is_news)
+            stack.callback(dask_log.removeFilter, _is_news)
             client = stack.enter_context(_client(Client, scheduler))
         _check_workers(client)
-        try:
-            yield Cluster(client)
-        except (KilledWorker, CancelledError, ConnectionError) as error:
-            raise InputError(
-                f"The cluster failed ({str(error).partition('. ')[0] or 'it was shut down'}). "
-                "Check its logs and its workers' memory, then run the same command again."
-            ) from error
+        yield Cluster(client)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Dask logs a traceback when a client is closed while it tries to reconnect."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _client(connect: Any, address: Any) -> Any:
