@@ -4,10 +4,12 @@ import re
 import shlex
 from dataclasses import replace
 
+import polars as pl
 import pytest
 
 import aspecta
 from aspecta.embedding import training
+from aspecta.names import schema_names
 from aspecta.space.findings import findings
 
 
@@ -84,3 +86,8 @@ def test_profile_suggests_labels_and_cuts_long_values(cli, tmp_path):
 def test_classes_with_the_same_members_count_once(space):
     twins = aspecta.Spaces({"person": space, "human": replace(space, name="human")})
     assert findings(twins)[0] == findings(aspecta.Spaces({"person": space}))[0]
+
+
+def test_a_blank_node_keeps_its_id_as_its_name():
+    ids = pl.Series(["_:g-1", "http://x/has_part"])
+    assert schema_names(ids).to_list() == ["_:g-1", "has part"]
