@@ -1,7 +1,5 @@
 """A graph's facts as text, spelled out only as they are read."""
 
-from typing import Any
-
 import polars as pl
 
 from aspecta.aspects.literals import literal_relations
@@ -40,18 +38,7 @@ def labelled_facts(graph: Graph) -> pl.LazyFrame:
         .rename({"entity": "head", "text": "tail_label"})
         .select(*_named("head", *entities), "relation", "tail_label", relation_label=label)
     )
-    return picklable(pl.concat([facts, literals], how="diagonal"))
-
-
-class _Facts(pl.LazyFrame):
-    def __reduce__(self) -> tuple[Any, ...]:
-        return pl.DataFrame.lazy, (self.collect(),)
-
-
-def picklable(facts: pl.LazyFrame) -> pl.LazyFrame:
-    """Pickled as its rows: Polars cannot pickle a plan that reads an open file or calls Python."""
-    facts.__class__ = _Facts
-    return facts
+    return pl.concat([facts, literals], how="diagonal")
 
 
 def _named(column: str, ids: pl.Series, labels: pl.Series) -> list[pl.Expr]:

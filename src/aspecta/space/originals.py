@@ -14,7 +14,6 @@ from aspecta.errors import InputError
 from aspecta.ids import Ids
 from aspecta.rows import file_reader
 from aspecta.space.damage import reading
-from aspecta.space.facts import picklable
 from aspecta.space.space import Spaces
 from aspecta.vectors import Vectors
 
@@ -44,10 +43,6 @@ class SavedVectors(Vectors):
     @cached_property
     def ids(self) -> Ids:  # type: ignore[override]
         return Ids(self._ids())
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy carries its text, since open files cannot be pickled."""
-        return vars(self) | {"ids": self.ids, "_ids": None, "_record": self.trained_on}
 
     def check_if_small(self) -> None:
         """Look for damage at once where that takes no time."""
@@ -115,7 +110,7 @@ def read_originals(root: Path, name: str, ids_bytes: int | None) -> dict[str, An
 
     vectors = SavedVectors(matrix, name, ids, trained_on=trained_on)
     vectors.check_if_small()
-    return {"vectors": vectors, "triples": picklable(_opened(root / "triples.parquet"))}
+    return {"vectors": vectors, "triples": _opened(root / "triples.parquet")}
 
 
 def _collected(root: Path, table: pl.LazyFrame) -> pl.DataFrame:
