@@ -23,6 +23,7 @@ from aspecta.errors import InputError, require_extra
 from aspecta.folders import StrPath
 from aspecta.formats import read_graph
 from aspecta.graph import Graph
+from aspecta.names import listed
 from aspecta.notes import log
 from aspecta.tasks import job
 
@@ -107,7 +108,7 @@ def _prepared(
 
 
 def _listed(names: str | Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names or ()))
+    return list(dict.fromkeys(listed(names)))
 
 
 def _plan(graph: Graph, named: list[Experiment], covered: Bools, settings: AuditSettings) -> Plan:

@@ -210,8 +210,9 @@ def _may_be_header(sheet: Sheet, row: int, roles: Roles, found: list[int | None]
     # Even in a tiny graph triples link up, whereas a class may well have one member.
     fewest = 2 if roles is TRIPLES and not is_fact else 10
     odd_one = len(below) >= fewest and all(repeated.intersection(other) for other in below)
-    coded = [bool(re.search(r"[\d/:]", "".join(other[:1]))) for other in (cells, *below)]
-    odd_one |= not is_fact and not coded[0] and all(coded[1:])  # a word above `Q42` or IRIs
+    if not is_fact and "label" not in roles.names:  # a word above `Q42` or IRIs; labels never recur
+        coded = [bool(re.search(r"[\d/:]", "".join(other[:1]))) for other in (cells, *below)]
+        odd_one |= not coded[0] and all(coded[1:])
     is_named = any(i is not None and (i, cells[i]) not in _USUAL_RELATIONS for i in found)
     is_named = is_named or (roles is not TRIPLES and found.count(None) < len(found))
     return (odd_one or is_named) and not _recurs(sheet, row)
