@@ -183,3 +183,15 @@ def test_a_scheduler_that_stops_midway_is_named(monkeypatch):
     ):
         cluster.close()
         task_results("Negating", operator.neg, [1, 2], [1, 1])
+
+
+def test_edited_vectors_travel_as_they_now_are(tmp_path):
+    np.save(tmp_path / "vectors.npy", np.eye(3))
+    mapped = aspecta.read_vectors(tmp_path, ids=list("abc"))
+    [table] = aspecta.export(mapped, tmp_path / "table.parquet")
+    mapped.matrix = mapped.matrix * 2
+    copied = aspecta.read_vectors(table)
+    copied.matrix[:] *= 2
+    for vectors in (mapped, copied, pickle.loads(pickle.dumps(mapped))):
+        sent = pickle.dumps(vectors.select(np.arange(3)))
+        assert np.array_equal(pickle.loads(sent).read(), 2 * np.eye(3))

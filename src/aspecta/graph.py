@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from aspecta import names
-from aspecta.arrays import Ints
+from aspecta.arrays import Bools, Floats, Ints
 from aspecta.codes import Coding, closed_types, compact, sorted_triples
 from aspecta.ids import Ids, check_count
 
@@ -74,6 +74,17 @@ class Graph:
     @cached_property
     def class_sizes(self) -> Ints:
         return np.bincount(self.types[:, 1], minlength=len(self.classes))
+
+    @cached_property
+    def class_breadths(self) -> Floats:
+        """Class sizes, with a class a little broader than a subclass that has the same members."""
+        child, parent = self.subclass.T
+        twins = parent[self.class_sizes[child] == self.class_sizes[parent]]
+        return self.class_sizes + 0.5 * np.isin(np.arange(len(self.classes)), twins)
+
+    def class_sizes_among(self, wanted: Bools) -> Ints:
+        """How many members each class has among the entities that a mask selects."""
+        return np.bincount(self.types[wanted[self.types[:, 0]], 1], minlength=len(self.classes))
 
     def schema_labels(self, ids: Ids) -> pl.Series:
         """Labels for a set of relations or classes."""

@@ -47,7 +47,7 @@ class Vectors:
         self.columns = None if columns is None else list(columns)
         self.labels = None if labels is None else Ids(labels).series.alias("label")
         self._record = trained_on
-        self.reader = reader or file_reader(self.matrix)
+        self._in_files = self.matrix, reader or file_reader(self.matrix)
         self._check_names()
         self._check_finite()
 
@@ -55,6 +55,12 @@ class Vectors:
     def dim(self) -> int:
         """The number of real numbers in a row."""
         return self.matrix.shape[1]
+
+    @property
+    def reader(self) -> Reader | None:
+        """How a worker reads rows from the files, unless `matrix` may no longer be what they hold."""
+        matrix, reader = self._in_files
+        return reader if matrix is self.matrix and not matrix.flags.writeable else None
 
     @property
     def has_trained_on(self) -> bool:
@@ -99,6 +105,11 @@ class Vectors:
 
         frame = pandas.DataFrame({column.name: column.to_numpy() for column in self.to_polars()})
         return frame.set_index("id")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds everything itself, and leans on no open file."""
+        whole = {"ids": self.ids, "_record": self.trained_on, "_in_files": (self.matrix, None)}
+        return vars(self) | whole
 
     def __len__(self) -> int:
         return len(self.ids)

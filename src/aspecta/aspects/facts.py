@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from aspecta.arrays import Bools, Ints, distinct, found_in
+from aspecta.codes import pair_keys
 from aspecta.graph import Graph
 
 TYPE = "type"
@@ -81,11 +82,6 @@ def edges(graph: Graph, relation: int, reverse: bool = False) -> Ints:
     return graph.triples[graph.span(relation)][:, [2, 0] if reverse else [0, 2]]
 
 
-def pair_keys(pairs: Ints) -> Ints:
-    """One integer for each row of two codes."""
-    return pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
-
-
 def relation_facts(graph: Graph, relation: int, trained: Bools, reverse: bool = False) -> Facts:
     """`trained` marks the graph's triples that the vectors were trained on."""
     pairs = edges(graph, relation, reverse)
@@ -93,7 +89,9 @@ def relation_facts(graph: Graph, relation: int, trained: Bools, reverse: bool = 
     # Training on "a spouse b" shows b's fact too.
     holders = distinct(pairs[:, 0])
     mutual = seen[found_in(holders, seen[:, 1])]
-    mirrored = mutual[found_in(np.sort(pair_keys(pairs)), pair_keys(mutual[:, ::-1])), 1]
+    mirrored = mutual[
+        found_in(np.sort(pair_keys(*pairs.T)), pair_keys(mutual[:, 1], mutual[:, 0])), 1
+    ]
     label = graph.relation_labels[relation]
     return Facts(
         relation="^" * reverse + graph.relations[relation],

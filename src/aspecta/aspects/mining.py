@@ -11,7 +11,6 @@ from aspecta.aspects.facts import (
     TYPE,
     ByEntity,
     Facts,
-    pair_keys,
     relation_facts,
     type_facts,
     without,
@@ -24,6 +23,7 @@ from aspecta.aspects.labelling import (
     label_members,
 )
 from aspecta.aspects.literals import literal_facts, literal_relations
+from aspecta.codes import pair_keys
 from aspecta.graph import TRAIN, Graph
 
 _INSIDE = 0.9  # a class with this share of its members in another counts as its subclass
@@ -62,8 +62,7 @@ class Miner:
 
     def large_classes(self) -> list[EntityClass]:
         """The classes of at least `min_members` covered members, the largest first."""
-        types = self.graph.types
-        sizes = np.bincount(types[self.covered[types[:, 0]], 1], minlength=len(self.graph.classes))
+        sizes = self.graph.class_sizes_among(self.covered)
         codes = np.argsort(-sizes, kind="stable")[: (sizes >= self.thresholds.min_members).sum()]
         return [EntityClass.of(self.graph, code) for code in codes.tolist()]
 
@@ -120,12 +119,8 @@ class Miner:
         facts = replace(type_facts(graph), pairs=pairs[np.argsort(pairs[:, 1], kind="stable")])
         classes = np.ascontiguousarray(facts.pairs[:, 1])
         keep = np.zeros(len(graph.classes), dtype=bool)
-        child, parent = graph.subclass.T
-        has_twin = np.isin(
-            np.arange(len(keep)), parent[graph.class_sizes[child] == graph.class_sizes[parent]]
-        )
         distinct: dict[bytes, int] = {}
-        for code in sorted(np.flatnonzero(enough).tolist(), key=has_twin.__getitem__):
+        for code in sorted(np.flatnonzero(enough).tolist(), key=graph.class_breadths.__getitem__):
             start, stop = np.searchsorted(classes, np.array([code, code + 1], classes.dtype))
             distinct.setdefault(facts.pairs[start:stop, 0].tobytes(), code)
         keep[list(distinct.values())] = True
@@ -143,7 +138,7 @@ def _seen_via(twins: list[Repeat], facts: Facts) -> Facts:
 def repeats(relations: list[Facts]) -> list[Repeat]:
     """The pairs of relations that say nearly the same. `relations` come the commonest first."""
     found = []
-    keys_of = {facts: pair_keys(facts.pairs) for facts in relations}
+    keys_of = {facts: pair_keys(*facts.pairs.T) for facts in relations}
     for larger, smaller in combinations([f for f in relations if f.relation != TYPE], 2):
         comparable = larger.value_ids is smaller.value_ids
         if comparable and len(smaller.pairs) >= _REPEATED * len(larger.pairs):

@@ -77,17 +77,13 @@ def _codes(graph: Graph, classes: Sequence[str]) -> tuple[int, ...]:
     return codes
 
 
-def covered_sizes(graph: Graph, covered: Bools) -> Ints:
-    return np.bincount(graph.types[covered[graph.types[:, 0]], 1], minlength=len(graph.classes))
-
-
 def too_small(size: int, min_size: int) -> str:
     return f"too small: {size:,} of the {min_size:,} members with vectors that it needs"
 
 
 def usable(graph: Graph, experiments: list[Experiment], covered: Bools, min_size: int) -> Plan:
     """The named experiments without their small classes. At least one must keep two."""
-    sizes = covered_sizes(graph, covered).tolist()
+    sizes = graph.class_sizes_among(covered).tolist()
     kept, dropped = [], []
     for experiment in experiments:
         name = experiment.name

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from aspecta.arrays import Bools
-from aspecta.auditing.experiments import Dropped, Experiment, Plan, covered_sizes, too_small
+from aspecta.auditing.experiments import Dropped, Experiment, Plan, too_small
 from aspecta.auditing.settings import AuditSettings
 from aspecta.errors import InputError
 from aspecta.graph import Graph
@@ -63,7 +63,7 @@ class _Walk:
     def __init__(self, graph: Graph, covered: Bools, min_size: int, skew: float) -> None:
         self.labels, self.skew = graph.class_labels, skew
         self.graph, self.covered = graph, covered
-        sizes = covered_sizes(graph, covered)
+        sizes = graph.class_sizes_among(covered)
         self.sizes: list[int] = sizes.tolist()
         self.roots = {code for code in _roots(graph) if self.sizes[code] >= min_size}
         self.children: dict[int, set[int]] = defaultdict(set)

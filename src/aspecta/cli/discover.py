@@ -45,6 +45,7 @@ def discover(
     budget: int | None = None,
     min_kappa: float = 0.6,
     probe: str = "auto",
+    max_members: int | None = None,
     own: MethodOptions = _METHOD_DEFAULTS,
     language: ModelOptions = MODEL_DEFAULTS,
     mining: MiningOptions = MINING_DEFAULTS,
@@ -70,6 +71,8 @@ def discover(
         The κ that an aspect must reach to be kept.
     probe
         As for `aspecta fit`; linear is the quickest.
+    max_members
+        Study a random sample of a larger class (100,000).
     """
     check_output(out, "discover")
     from aspecta.discovery import running
@@ -78,7 +81,9 @@ def discover(
     from aspecta.formats import read_vectors
 
     common = {"budget": budget, "min_kappa": min_kappa, "probe": probe, "seed": seed}
-    settings = given(**common, **vars(own), **vars(language), **vars(mining))
+    settings = given(
+        **common, max_members=max_members, **vars(own), **vars(language), **vars(mining)
+    )
     settings_for(method, settings)  # a fault in these shows before a large graph is read
     source = reading.read(graph), read_vectors(vectors, ids=ids)
     found = running.discover(*source, class_, method=method, **settings)

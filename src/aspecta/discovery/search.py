@@ -221,11 +221,4 @@ def _matrix(pairs: Ints, rows: int, columns: int) -> sparse.csr_array:
 
 def _narrowest_first(graph: Graph, classes: Ints) -> Ints:
     """Merging keeps the first of like aspects, and "footballer" says more than "athlete"."""
-    return classes[np.argsort(_breadth(graph)[classes], kind="stable")]
-
-
-def _breadth(graph: Graph) -> Floats:
-    """Class sizes, with a class a little broader than a subclass that has the same members."""
-    child, parent = graph.subclass.T
-    twins = parent[graph.class_sizes[child] == graph.class_sizes[parent]]
-    return graph.class_sizes + 0.5 * np.isin(np.arange(len(graph.classes)), twins)
+    return classes[np.argsort(graph.class_breadths[classes], kind="stable")]

@@ -113,7 +113,8 @@ def fit_all(
     ordered = [in_file_order(each, fitter.rows) for each in distinct.values()]
     with job(scheduler, checkpoints):
         results = fit_classes(ordered, fitter.vectors, fitter.rows, options)
-    fitted = dict(zip(distinct, map(fitter.space, ordered, results), strict=True))
+    pairs = list(zip(ordered, results, strict=True))
+    fitted = dict(zip(distinct, side_by_side(lambda pair: fitter.space(*pair), pairs), strict=True))
     return Spaces(
         {
             each.class_id: replace(fitted[_content(each)], name=each.name, class_id=each.class_id)
@@ -145,7 +146,7 @@ class _Fitter:
                 "dim": vectors.dim,
                 "embedded_here": embedded,
                 "entities_covered": int(self.miner.covered.sum()),
-                "trained_on": assumed if vectors.trained_on is None else "recorded",
+                "trained_on": "recorded" if vectors.has_trained_on else assumed,
             },
             "classes": class_table(graph).head(_CLASSES_SHOWN).to_dicts(),
         }

@@ -37,12 +37,15 @@ class SavedVectors(Vectors):
             raise ValueError(f"its {name} are no matrix of numbers")
         self.matrix, self.name, self.labels = np.asarray(matrix), name, labels
         self.columns = None if columns is None else list(columns)
-        self.reader = file_reader(self.matrix)
+        self._in_files = self.matrix, file_reader(self.matrix)
         self._ids, self._record = ids, trained_on
 
     @cached_property
     def ids(self) -> Ids:  # type: ignore[override]
         return Ids(self._ids())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_ids": None}
 
     def check_if_small(self) -> None:
         """Look for damage at once where that takes no time."""

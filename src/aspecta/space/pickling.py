@@ -1,6 +1,6 @@
 """Handing spaces to other processes, as joblib and multiprocessing do.
 
-A space reads its facts and ids lazily, through open files and closures. Those cannot travel, so
+A space reads its facts lazily, through open files and closures. Those cannot travel, so
 a pickle holds what they stand for.
 """
 
@@ -11,7 +11,6 @@ from typing import Any
 import polars as pl
 
 from aspecta.space.space import Space, Spaces
-from aspecta.vectors import Vectors
 
 State = dict[str, Any]
 
@@ -22,7 +21,7 @@ def states(spaces: Iterable[Space]) -> list[State]:
 
     def once(value: Any) -> Any:
         if id(value) not in read:
-            read[id(value)] = _in_full(value)
+            read[id(value)] = value.collect() if isinstance(value, pl.LazyFrame) else value
         return read[id(value)]
 
     return [{f.name: once(getattr(space, f.name)) for f in fields(space)} for space in spaces]
@@ -34,12 +33,3 @@ def space_from(state: State) -> Space:
 
 def spaces_from(by_class: dict[str, State]) -> Spaces:
     return Spaces({name: space_from(state) for name, state in by_class.items()})
-
-
-def _in_full(value: Any) -> Any:
-    if isinstance(value, pl.LazyFrame):
-        return value.collect()
-    if isinstance(value, Vectors):
-        about = ("name", "columns", "labels", "trained_on")
-        return Vectors(value.ids, value.matrix, **{key: getattr(value, key) for key in about})
-    return value

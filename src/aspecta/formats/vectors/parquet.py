@@ -77,6 +77,7 @@ def read(source: Source) -> Found:
     reader = PartReader(table.parts, columns, is_list, top.shape[1], top.dtype.str)
     ids, labels = (None if i is None else _text(table, i) for i in (plan.id, plan.label))
     matrix = filled(reader.blocks(), len(table))
+    matrix.flags.writeable = not mapped.map_of(matrix)  # a large one is left to the workers to read
     form = "Parquet" if len(table.parts) == 1 else f"{len(table.parts):,} Parquet parts"
     return replace(table_found(source, form, plan, ids, labels, matrix), reader=reader)
 
