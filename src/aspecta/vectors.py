@@ -58,7 +58,7 @@ class Vectors:
 
     @property
     def reader(self) -> Reader | None:
-        """How a worker reads rows from the files, unless `matrix` may no longer be what they hold."""
+        """How a worker reads rows from the files, unless `matrix` may differ from them by now."""
         matrix, reader = self._in_files
         return reader if matrix is self.matrix and not matrix.flags.writeable else None
 

@@ -169,7 +169,7 @@ class PathSearch:
         members, reach = self._membership[:, codes], passing[codes]
         shared = (members.T @ members.multiply((shares @ above)[:, None])).toarray()
         inside = shared >= _SAME_LEVEL * shared.diagonal()[:, None]  # [i, j]: i lies mostly in j
-        breadth = _breadth(self.graph)[codes]
+        breadth = self.graph.class_breadths[codes]
         replaces = (
             inside & (breadth[:, None] < breadth) & (reach[:, None] >= _NEARLY_AS_FAR * reach)
         )
