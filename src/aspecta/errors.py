@@ -9,7 +9,7 @@ EXTRAS = {
     "train": ["torch>=2.4,<3"],
     "rdf2vec": ["gensim>=4.4"],
     "explore": ["starlette>=0.47", "uvicorn>=0.30"],
-    "llm": ["openai>=1.55", "sentence-transformers>=3"],
+    "llm": ["openai>=1.58.1", "sentence-transformers>=3"],
     "dask": ["distributed>=2025.1"],
     "index": ["usearch>=2.26"],
 }
