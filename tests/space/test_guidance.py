@@ -70,7 +70,7 @@ def test_a_mistyped_command_is_explained(cli, arguments, words):
     assert run.status == 2 and words in run.err
 
 
-def test_profile_suggests_labels_and_cuts_long_values(cli, tmp_path):
+def test_profile_cuts_long_values(cli, tmp_path):
     lines = [
         f'<x:/{i}> <x:/knows> <x:/0> .\n<x:/{i}> <x:/name> "N{i}" .\n'
         f'<x:/{i}> <x:/cv> "{"z" * 300}" .'
@@ -78,9 +78,7 @@ def test_profile_suggests_labels_and_cuts_long_values(cli, tmp_path):
     ]
     (tmp_path / "g.nt").write_text("\n".join(lines) + "\n")
     run = cli("profile", tmp_path / "g.nt")
-    assert "add --label-relation name" in run.err
     assert "z…" in run.out and "z" * 50 not in run.out
-    assert "no label" not in cli("profile", tmp_path / "g.nt", "--label-relation", "name").err
 
 
 def test_classes_with_the_same_members_count_once(space):

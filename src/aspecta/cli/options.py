@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 from aspecta.errors import InputError
-from aspecta.notes import log
 
 if TYPE_CHECKING:
     from aspecta.graph import Graph
@@ -66,26 +65,10 @@ class GraphOptions:
     def read(self, source: str) -> "Graph":
         from aspecta.formats import read_graph
 
-        graph = read_graph(source, **vars(self))
-        if not self.label_relation:
-            _suggest_labels(graph)
-        return graph
+        return read_graph(source, **vars(self))
 
 
 GRAPH_DEFAULTS = GraphOptions()
-
-
-def _suggest_labels(graph: "Graph") -> None:
-    """Many vocabularies keep names under a property of their own, and not under rdfs:label."""
-    from aspecta.aspects.literals import literal_relations
-
-    if 2 * len(graph.labels) < len(graph.entities):
-        _, relations = literal_relations(graph)
-        if found := [name for name in relations if name.lower() in ("name", "title", "label")]:
-            options = " ".join(f"--label-relation {name}" for name in found)
-            log.warning(
-                f"Most entities have no label. To show and find them by name, add {options}"
-            )
 
 
 def model_in(graph: str) -> Path | None:

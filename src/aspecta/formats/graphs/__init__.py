@@ -52,6 +52,7 @@ def read_graph(
         type_relation: Relations that state types, besides `rdf:type` and Wikidata's P31.
         subclass_relation: The same, besides `rdfs:subClassOf` and P279.
         label_relation: The same, ahead of `rdfs:label`, `skos:prefLabel` and `schema:name`.
+            What has none of these is labelled by a literal such as its `name` or `title`.
         literal_relation: Relations whose tails are values, such as years, and not entities.
         columns: The names or numbers (from 1) of the columns with head, relation and tail. This
             and the rest concern tables of triples, and are found out when not given.

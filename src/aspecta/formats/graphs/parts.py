@@ -8,7 +8,9 @@ import polars as pl
 
 from aspecta import names
 from aspecta.codes import compact
+from aspecta.formats.graphs.anonymous import without_anonymous_classes
 from aspecta.formats.graphs.literals import parse_literals
+from aspecta.formats.graphs.naming import foreignness, name_literals
 from aspecta.graph import LITERAL_SCHEMA, Graph, build_graph
 from aspecta.ids import bare_iris
 
@@ -48,20 +50,25 @@ class Parts:
     literals: list[pl.DataFrame] = field(default_factory=list)
     """As in LITERAL_SCHEMA, and optionally with a `language`."""
     type_relations: tuple[str, ...] = ()
+    weak_labels: list[pl.DataFrame] = field(default_factory=list)
+    """Labels that were taken from names, and so give way to any other."""
 
 
 def parts_of(graph: Graph) -> Parts:
     entities, classes = graph.entities.series, graph.classes.series
     types = {"entity": entities[graph.types[:, 0]], "class": classes[graph.types[:, 1]]}
     subclass = {"child": classes[graph.subclass[:, 0]], "parent": classes[graph.subclass[:, 1]]}
+    literals = graph.literals.with_columns(entity=entities[graph.literals["entity"]])
+    named = name_literals(literals)
     return Parts(
         "a graph",
         graph.as_text(graph.triples).with_columns(split=graph.split),
         [pl.DataFrame(types)],
         [pl.DataFrame(subclass)],
-        [graph.labels],
-        [graph.literals.with_columns(entity=entities[graph.literals["entity"]])],
+        [graph.labels.join(named, on=["id", "label"], how="anti", maintain_order="left")],
+        [literals],
         graph.type_relations,
+        [graph.labels],
     )
 
 
@@ -99,7 +106,6 @@ def assemble(parts: Parts, name: str, named: dict[str, list[str]]) -> Graph:
     meant = _meant_relations(present.unique().sort(), named, parts)
     moved = [relation for relations in meant.values() for relation in relations]
 
-    language = pl.col("language").fill_null("").str.to_lowercase()
     stated = pl.concat(
         [
             triples.filter(_RELATION.is_in(moved))
@@ -109,11 +115,7 @@ def assemble(parts: Parts, name: str, named: dict[str, list[str]]) -> Graph:
                 head="entity",
                 relation="relation",
                 tail="text",
-                foreign=pl.when(language == "en")
-                .then(0)
-                .when((language == "") | language.str.starts_with("en-"))
-                .then(1)
-                .otherwise(2),
+                foreign=foreignness(),
             ),
         ]
     )
@@ -131,17 +133,19 @@ def assemble(parts: Parts, name: str, named: dict[str, list[str]]) -> Graph:
 
     values = stated.filter(_RELATION.is_in(meant["literals"]))
     values = parse_literals(values.select(entity="head", relation="relation", text="tail"))
-    literals = literals.filter(~_RELATION.is_in(moved)).select(LITERAL_SCHEMA.names())
+    literals = pl.concat([literals.filter(~_RELATION.is_in(moved)), values], how="diagonal")
     triples = triples.filter(~_RELATION.is_in(moved)) if moved else triples
-    return build_graph(
+    labels = [table("labels", "id", "label"), *parts.weak_labels, name_literals(literals)]
+    graph = build_graph(
         triples,
         name=name,
         types=table("types", "entity", "class"),
         subclass=table("subclass", "child", "parent"),
-        labels=table("labels", "id", "label"),
-        literals=pl.concat([literals, values]),
+        labels=pl.concat(labels),
+        literals=literals.select(LITERAL_SCHEMA.names()),
         type_relations=tuple(dict.fromkeys([*parts.type_relations, *meant["types"]])),
     )
+    return without_anonymous_classes(graph)
 
 
 def _meant_relations(

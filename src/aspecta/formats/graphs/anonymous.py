@@ -1,0 +1,33 @@
+"""Blank nodes that stand where classes do, such as OWL's restrictions."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from aspecta.arrays import Ints
+from aspecta.codes import closed_types
+from aspecta.graph import Graph
+
+
+def without_anonymous_classes(graph: Graph) -> Graph:
+    """Keep the named classes, each below the named ancestors that it had."""
+    is_named = ~graph.classes.series.str.starts_with("_:").to_numpy()
+    if is_named.all():
+        return graph
+    new_codes = np.cumsum(is_named, dtype=graph.types.dtype) - 1
+
+    def named(pairs: Ints) -> Ints:
+        pairs = pairs[is_named[pairs[:, 1]]]
+        return np.stack([pairs[:, 0], new_codes[pairs[:, 1]]]).T  # columns stay contiguous
+
+    from_named = is_named[graph.subclass[:, 0]]
+    children, parents = graph.subclass[from_named].T
+    onward = pl.DataFrame(graph.subclass[~from_named], schema=["child", "parent"], orient="row")
+    subclass = named(closed_types(new_codes[children], parents, onward))
+    return replace(
+        graph,
+        classes=graph.classes.take(np.flatnonzero(is_named)),
+        types=named(graph.types),
+        subclass=np.unique(subclass[subclass[:, 0] != subclass[:, 1]], axis=0),
+    )
