@@ -38,13 +38,13 @@ def vector_rows(graph: Graph, vectors: Vectors) -> Ints:
             f"The graph {graph.name} and the vectors {vectors.name} share no ids. The graph has "
             f"{examples(graph.entities)}; the vectors have {examples(vectors.ids)}. "
             "Use the graph that the vectors were trained on, or name their rows with --ids."
-            + _likely_cause(missing, vectors.ids)
+            + _likely_cause(missing, vectors.ids, rows)
         )
     if shared < len(rows):
         log.warning(
             f"{vectors.name} covers {shared:,} of the graph's {len(rows):,} entities; "
             f"the other {len(missing):,} are left out ({examples(missing)})."
-            + _likely_cause(missing, vectors.ids)
+            + _likely_cause(missing, vectors.ids, rows)
         )
     elif shared < len(vectors):
         log.info(f"{shared:,} of the {len(vectors):,} ids in {vectors.name} are in the graph.")
@@ -89,8 +89,7 @@ def _matched(known: Ids, wanted: Ids) -> tuple[Ints, Ints]:
     lost = np.flatnonzero(positions < 0)
     if not len(lost):
         return positions, lost
-    is_free = np.ones(len(known), dtype=bool)
-    is_free[positions[positions >= 0]] = False
+    is_free = _is_free(known, positions)
 
     def keyed(ids: Ids, among: Ints) -> pl.DataFrame:
         key = ids.take(among).series.str.replace_all('"', "", literal=True).str.strip_chars()
@@ -103,13 +102,22 @@ def _matched(known: Ids, wanted: Ids) -> tuple[Ints, Ints]:
     return positions, pairs["at"].to_numpy()
 
 
-def _likely_cause(missing: Ids, known: Ids) -> str:
+def _is_free(known: Ids, positions: Ints) -> Bools:
+    """For each known id, whether none of the positions is its own."""
+    is_free = np.ones(len(known), dtype=bool)
+    is_free[positions[positions >= 0]] = False
+    return is_free
+
+
+def _likely_cause(missing: Ids, known: Ids, matched: Ints) -> str:
     """A sentence on how the missing ids differ from the vectors' own, if one way explains most."""
+    # An id that has found its entity is no other spelling of a missing one.
+    spare = known.series.filter(_is_free(known, matched))
     sample = missing.series.gather_every(len(missing) // _SAMPLE + 1).to_frame()
     forms = {cause: sample.select(plain).to_series() for cause, plain in _CAUSES.items()}
     # Every plain form is a piece of its id, so one quick pass finds the ids worth rewriting.
     pieces = pl.concat(forms.values()).drop_nulls().str.to_lowercase().unique().to_list()
-    near = known.series.filter(known.series.str.to_lowercase().str.contains_any(pieces)).to_frame()
+    near = spare.filter(spare.str.to_lowercase().str.contains_any(pieces)).to_frame()
     for cause, ours in forms.items():
         theirs = near.select(_CAUSES[cause]).filter(_ID.is_in(ours.implode())).to_series()
         if ours.is_in(theirs.implode()).sum() * 2 > len(ours):

@@ -82,3 +82,11 @@ def test_trained_triples():
 def test_asking_whether_training_is_recorded_reads_nothing():
     lazy = Vectors("ab", np.eye(2), trained_on=lambda: pytest.fail("it was read"))
     assert lazy.has_trained_on and not Vectors("ab", np.eye(2)).has_trained_on
+
+
+def test_ids_that_found_their_entity_suggest_no_misspelling(caplog):
+    graph = graph_of("person/1", "person/2", "paper/1", "paper/2")
+    vector_rows(graph, Vectors(["person/1", "person/2"], np.eye(2)))
+    assert "left out" in caplog.text and "seem to differ" not in caplog.text
+    vector_rows(graph, Vectors(["person/1", "person/2", "x:1", "x:2"], np.eye(4)))
+    assert "differ only in a prefix" in caplog.text
