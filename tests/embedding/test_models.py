@@ -3,8 +3,9 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from aspecta.embedding import hardware, models  # noqa: E402
+from aspecta.embedding import hardware  # noqa: E402
 from aspecta.embedding.adagrad import Adagrad  # noqa: E402
+from aspecta.embedding.prediction import model_class  # noqa: E402
 from aspecta.embedding.recipes import MODELS  # noqa: E402
 
 DIM = 16
@@ -34,19 +35,20 @@ FORMULAS = {
 }
 
 
-@pytest.mark.parametrize("name", [m.title for m in MODELS.values() if "Link" in m.learner])
+@pytest.mark.parametrize("name", [name for name, m in MODELS.items() if "Link" in m.learner])
 @torch.no_grad()
 def test_scores_follow_the_formula(name):
     torch.manual_seed(0)
-    model = getattr(models, name)(6, 2, DIM)
+    model = model_class(MODELS[name])(6, 2, DIM)
     for weights in model.state_dict().values():
         weights.normal_()
     entities, relations = model.entities, model.relations
     queries = model.query(entities.view(2, 3, -1), relations)
     scores = model.score(queries, entities.expand(2, -1, -1), hardware.product)
+    formula = FORMULAS[MODELS[name].title]
     for r, h, t in np.ndindex(*scores.shape):
         rows = entities[3 * r + h].numpy(), relations[r].numpy(), entities[t].numpy()
-        assert scores[r, h, t].item() == pytest.approx(FORMULAS[name](model, *rows), abs=1e-3)
+        assert scores[r, h, t].item() == pytest.approx(formula(model, *rows), abs=1e-3)
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.2)])

@@ -36,12 +36,32 @@ def test_a_given_split_is_kept_and_only_validation_is_added(graph_of, town_rows)
 
 
 def test_withholding_takes_all_of_an_entitys_facts(towns):
-    split = seeded_split(towns, withhold=["KNOWS"], withhold_share=0.25)
+    split = seeded_split(towns, withhold=["LIVESIN"], withhold_share=0.25)
     heads, relations, _ = towns.triples.T
     chosen = np.unique(heads[split == WITHHELD])
     assert len(chosen) == 60
-    facts = np.isin(heads, chosen) & (relations == towns.code("relation", "knows"))
+    facts = np.isin(heads, chosen) & (relations == towns.code("relation", "livesIn"))
     assert (facts == (split == WITHHELD)).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_inverse_or_copy_gives_a_withheld_fact_away(graph_of, seed):
+    rows = []
+    for i in range(60):
+        person, town, club = f"p{i}", f"t{i % 4}", f"c{i % 7}"
+        rows += [(person, "in", town, TRAIN), (town, "has", person, TRAIN)]
+        rows += [(person, "near", town, TRAIN)]
+        if i >= 10:  # the first ten have nothing else, so they cannot be spared
+            rows += [(person, "in", club, TEST), (club, "has", person, TRAIN)]
+            rows += [(person, "likes", "tea", TRAIN)]
+    graph = graph_of([*rows, ("p0", "likes", "t0", VALID)])
+    split = seeded_split(graph, seed=seed, withhold=["in"], withhold_share=0.5)
+    chosen = set(graph.as_text(graph.triples[split == WITHHELD]).filter(relation="in")["head"])
+    train = graph.as_text(graph.triples[split == TRAIN]).rows()
+    assert len(chosen) == 30
+    assert {row for row in train if chosen & set(row)} == {(p, "likes", "tea") for p in chosen}
+    assert (split == WITHHELD).sum() == 4 * 30
+    assert len(np.unique(graph.triples[split == TRAIN][:, [0, 2]])) == len(graph.entities)
 
 
 def test_a_relation_that_no_entity_can_spare_is_refused(graph_of):

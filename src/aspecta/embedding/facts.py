@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aspecta.arrays import Ints
+from aspecta.arrays import Bools, Ints
+from aspecta.codes import pair_keys
 
 
 def both_ways(triples: Ints, relations: int) -> Ints:
@@ -12,6 +13,16 @@ def both_ways(triples: Ints, relations: int) -> Ints:
     inverses = triples[:, ::-1].copy()
     inverses[:, 1] += relations
     return np.concatenate([triples, inverses])
+
+
+def with_twins(triples: Ints, chosen: Bools) -> Bools:
+    """The chosen triples, and all others between the same two entities, in either direction.
+
+    An inverse or a copy of a relation would give away a fact that is kept out of training.
+    """
+    heads, _, tails = triples.T
+    links = pair_keys(np.minimum(heads, tails), np.maximum(heads, tails))
+    return np.isin(links, links[chosen])
 
 
 class Lists(NamedTuple):

@@ -2,6 +2,7 @@
 
 import copy
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from aspecta.embedding.adagrad import Adagrad
 from aspecta.embedding.batches import Batches
 from aspecta.embedding.learner import Learner, State
 from aspecta.embedding.ranking import Scorer
-from aspecta.embedding.recipes import Plan
+from aspecta.embedding.recipes import Plan, Recipe
 from aspecta.embedding.task import Task
 
 _FEWEST_STEPS = 2_000
@@ -36,9 +37,7 @@ class LinkLearner(Learner):
         self._product = partial(hardware.product, dtype=hardware.product_dtype(self._device))
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(plan.seed)
-            model: models.Model = getattr(models, recipe.title)(
-                entities, 2 * task.relations, plan.dim
-            )
+            model = model_class(recipe)(entities, 2 * task.relations, plan.dim)
         self._model = model.to(self._device)
         self._average: models.Model | None = None
         self._masks: dict[float, Tensor] = {}
@@ -127,6 +126,10 @@ class LinkLearner(Learner):
 
     def _tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self._device)
+
+
+def model_class(recipe: Recipe) -> type[models.Model]:
+    return resolve_name(f"{models.__name__}.{recipe.model}")
 
 
 def _rows(table: Tensor, codes: Tensor) -> Tensor:

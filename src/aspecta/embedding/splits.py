@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from aspecta.arrays import Bools, Ints
+from aspecta.embedding.facts import with_twins
 from aspecta.errors import InputError
 from aspecta.graph import TEST, TRAIN, VALID, Graph
 
@@ -22,7 +23,8 @@ def seeded_split(
 
     The graph's own split is kept. A graph with none gives 5% of its triples to validation and 5%
     to testing, and one with only test triples gives 5% to validation. For each relation in
-    `withhold`, a share of its heads lose all their training triples of that relation.
+    `withhold`, a share of its heads lose all their training triples of that relation, and any
+    other between them and their values.
     """
     random = np.random.default_rng(seed)
     split = graph.split.copy()
@@ -50,19 +52,21 @@ def _first_mentions(triples: Ints) -> Bools:
 def _withheld(
     graph: Graph, training: Bools, relation: int, share: float, random: np.random.Generator
 ) -> Bools:
-    heads = graph.triples[:, 0]
-    facts = training & (graph.triples[:, 1] == relation)
-    # With the other relations first, a fact is a first mention only if it cannot be spared.
+    triples, heads = graph.triples, graph.triples[:, 0]
+    facts = triples[:, 1] == relation
+    at_risk = training & with_twins(triples, facts)
+    # With the others first, a triple at risk is a first mention only if it cannot be spared.
     order = np.concatenate(
-        [np.flatnonzero(training & ~facts), random.permutation(np.flatnonzero(facts))]
+        [np.flatnonzero(training & ~at_risk), random.permutation(np.flatnonzero(at_risk))]
     )
-    needed = order[_first_mentions(graph.triples[order])]
-    holders = np.unique(heads[facts])
-    spare = np.setdiff1d(holders, heads[needed[facts[needed]]])
+    needed = np.zeros(len(triples), dtype=bool)
+    needed[order] = _first_mentions(triples[order])
+    holders = np.unique(heads[facts & training])
+    spare = np.setdiff1d(holders, heads[facts & with_twins(triples, needed & at_risk)])
     if not len(spare):
         raise InputError(
             f"No entity can do without its {graph.relations[relation]!r} facts: it, or their "
             "values, would be in no training triple. Withhold another relation."
         )
     chosen = random.permutation(spare)[: max(1, round(share * len(holders)))]
-    return facts & np.isin(heads, chosen)
+    return training & with_twins(triples, facts & np.isin(heads, chosen))

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from aspecta.arrays import Bools, Floats, Ints
+from aspecta.embedding.facts import with_twins
 from aspecta.embedding.memory import check_memory
 from aspecta.errors import InputError
 from aspecta.graph import Graph
@@ -73,15 +74,10 @@ def _check_room(graph: Graph, rows: int) -> None:
 
 
 def _kept_back(graph: Graph, rng: np.random.Generator) -> Bools:
-    """For a share of the (head, relation) pairs, all their triples; never a head's every one.
-
-    Other triples between the same two entities go too, as a twin relation would give the fact away.
-    """
+    """The triples of some (head, relation) pairs, with their twins; never a head's every one."""
     heads, relations, tails = graph.triples.astype(np.int64).T
     pairs, pair_of = np.unique(heads * len(graph.relations) + relations, return_inverse=True)
-    back = (rng.random(len(pairs)) < KEPT_BACK)[pair_of]
-    links = np.minimum(heads, tails) * len(graph.entities) + np.maximum(heads, tails)
-    back = np.isin(links, links[back])
+    back = with_twins(graph.triples, (rng.random(len(pairs)) < KEPT_BACK)[pair_of])
     linked = np.zeros(len(graph.entities), dtype=bool)
     linked[heads[~back]] = linked[tails[~back]] = True
     return back & linked[heads]

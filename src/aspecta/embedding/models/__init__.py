@@ -7,12 +7,9 @@ that have vectors of their own.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from pkgutil import resolve_name
 
 import torch
 from torch import Tensor, nn
-
-from aspecta.embedding.recipes import MODELS
 
 Product = Callable[[Tensor, Tensor], Tensor]
 """`a @ b.mT`, in whichever precision the caller wants."""
@@ -59,10 +56,3 @@ class Model(nn.Module, ABC):
 
 def squared_length(rows: Tensor) -> Tensor:
     return torch.linalg.vector_norm(rows, dim=-1).square()
-
-
-def __getattr__(title: str) -> type[Model]:
-    """The class with a title from `MODELS`, from the module of that name in lower case."""
-    if all(recipe.title != title for recipe in MODELS.values()):
-        raise AttributeError(title)
-    return resolve_name(f"{__name__}.{title.lower()}:{title}")
