@@ -105,3 +105,14 @@ def test_bad_input_gets_a_message_and_leaves_no_folder(run, tmp_path, line, toml
 
 def test_there_must_be_something_to_audit(run):
     assert "Give --vectors" in run("").err
+
+
+@pytest.mark.parametrize("methods", ["linear", "kmeans"])
+def test_the_report_shows_clustering_only_if_it_ran(run, tmp_path, context, methods):
+    assert run(f"--vectors good/run1 --repeats 1 --methods {methods}").status == 0
+    with context.new_page() as page:
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto((tmp_path / "out/report.html").as_uri())
+        assert not errors and page.locator("#classification table").count() == 1
+        assert ("clustering" in page.inner_text("body").lower()) == (methods == "kmeans")

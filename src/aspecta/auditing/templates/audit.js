@@ -1,5 +1,6 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const sources = data.sources.map((row) => row.source);
+const clustered = data.clustering.length > 0;
 const BADGES = { "beats the graph": ["green", "beats"], "matches the graph": ["blue", "matches"], "falls short": ["red", "falls short"] };
 const NAMES = { linear: "linear", mlp: "MLP", knn: "KNN", forest: "forest", sdtype: "SDType", kmeans: "k-means", ward: "Ward", optics: "OPTICS" };
 const named = (method) => NAMES[method] ?? method;
@@ -105,11 +106,11 @@ function showExperiment(experiment) {
   const own = (table) => where(data[table], { experiment: experiment.name });
   const part = (size, verb) => (size < experiment.members ? ` A random ${count(size)} were ${verb}.` : "");
   show("sampled", `${count(experiment.members)} members in ${experiment.classes.length} classes.` +
-    part(experiment.classified, "classified") + part(experiment.clustered, "clustered"));
+    part(experiment.classified, "classified") + (clustered ? part(experiment.clustered, "clustered") : ""));
   const scores = own("classification"), methods = distinct(scores, "method");
   show("classification", plainTable(["", ...methods.map(named)], distinct(scores, "source").map((source) =>
     [source, ...methods.map((method) => figure(where(scores, { source, method })[0], "f1"))])));
-  show("clustering", plainTable(["", "NMI", "ARI", "V", "AMI", "noise"], own("clustering").map((row) =>
+  if (clustered) show("clustering", plainTable(["", "NMI", "ARI", "V", "AMI", "noise"], own("clustering").map((row) =>
     [`${row.source}, ${named(row.method)}`, ...["nmi", "ari", "v_measure"].map((name) => figure(row, name)),
       bounded(row, "ami"), figure(row, "noise")])));
   show("members", bars(own("classes").map((row, index) => ({ label: row.label, value: row.members, colour: colourAt(index) }))));
@@ -159,7 +160,7 @@ function showAspects() {
 if (data.experiments.length) {
   showVerdicts();
   menu("classifier", "Classifier", distinct(where(data.classification, { source: sources[0] }), "method"), showClassifier, named);
-  menu("clusterer", "Clustering method", distinct(data.clustering, "method"),
+  if (clustered) menu("clusterer", "Clustering method", distinct(data.clustering, "method"),
     (method) => showLevels("nmi", data.clustering, "nmi", sourceSeries(method, 1)), named);
   menu("colouring", "Source", [...sources, "graph"], showHierarchy);
   // The experiment with the most classes has the most to show.
