@@ -11,6 +11,7 @@ from sklearn.decomposition import PCA
 
 from aspecta import mapped
 from aspecta.explorer import colours, lasso, planes, sampling
+from aspecta.explorer.planes import Plane
 
 HAND_AND_JOB = {"x": "hand = left", "y": "job = cook"}
 EVERYWHERE = "-99,-99,99,-99,99,99,-99,99"
@@ -189,3 +190,9 @@ def test_a_space_too_large_for_the_page_is_shown_by_a_sample(people, monkeypatch
     np.testing.assert_array_equal(part.coordinates.matrix, people.coordinates.matrix[rows])
     np.testing.assert_array_equal(part.labels, people.labels[rows])
     np.testing.assert_array_equal(part.original(np.arange(100)), people.original(rows))
+
+
+def test_the_holders_of_a_rare_aspect_are_no_outliers():
+    side = np.concatenate([np.linspace(-2, -1, 996), [3, 3, 3, 90]])
+    points = np.stack([side, side])
+    assert Plane(points, [], points > [[0], [100]]).bulk == [-2, 3, -2, -1]

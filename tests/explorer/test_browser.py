@@ -220,3 +220,20 @@ def test_hundreds_of_axes_stay_folded_and_a_stopped_server_is_reported(visit, pe
         expect(page.get_by_role("slider")).to_have_count(2)
     press(page, "PCA of the axes")
     expect(page.get_by_role("alert")).to_contain_text("The explorer has stopped")
+
+
+def test_the_first_view_frames_the_bulk_and_the_open_entity(visit, people):
+    scores = np.array(people.left_out)
+    scores[7] = 500
+    far = replace(people, left_out=scores)
+
+    def highest_tick(page):
+        return max(map(float, settled(page).locator("#grid text").all_text_contents()))
+
+    with aspecta.explore(far, port=0, browser=False, block=False) as running:
+        page = visit(running.url)
+        assert highest_tick(page) < 10
+        press(page, "Show all")
+        expect(page.locator("#reset-zoom")).to_be_hidden()
+        assert highest_tick(page) >= 400
+        assert highest_tick(visit(running.url, entity="p007")) >= 400

@@ -58,7 +58,8 @@ class _Answers:
 
     def points(self, query: QueryParams) -> Response:
         plane = self._plane(query)
-        return _packed({"titles": plane.titles, "bounds": plane.bounds}, plane.points)
+        about = {"titles": plane.titles, "bounds": plane.bounds, "bulk": plane.bulk}
+        return _packed(about, plane.points)
 
     def colours(self, query: QueryParams) -> Response:
         if "relation" in query:

@@ -10,13 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from aspecta import mapped
-from aspecta.arrays import Floats, Ints
+from aspecta.arrays import Bools, Floats, Ints
 from aspecta.errors import InputError
 from aspecta.space.space import Space
 from aspecta.space.uses.result import marked_names
 from aspecta.space.views import Principal, sample
 
 _FITTED = 10_000
+_TAIL = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +25,27 @@ class Plane:
     points: Floats
     """2 × members, float32."""
     titles: list[str]
+    holders: Bools | None = None
+    """On named axes, 2 × members: who is known to have each aspect."""
 
     @property
     def bounds(self) -> list[float]:
         """Left, right, bottom, top."""
         return [float(edge) for side in self.points for edge in (side.min(), side.max())]
+
+    @property
+    def bulk(self) -> list[float]:
+        """The bounds of all but the outliers, which would squash the rest."""
+        edges = []
+        for number, side in enumerate(self.points):
+            low, high = np.quantile(side, [_TAIL, 1 - _TAIL])
+            if self.holders is not None and self.holders[number].any():
+                # The few who have a rare aspect lie far out, and are what its axis is for.
+                high = max(high, np.median(side[self.holders[number]]))
+            reach = (high - low) / 2 or np.inf
+            near = side[(side >= low - reach) & (side <= high + reach)]
+            edges += [float(near.min()), float(near.max())]
+        return edges
 
 
 class Planes:
@@ -48,8 +65,9 @@ class Planes:
         space = self._space
         columns = [space.axis_position(name) for name in (x, y)]
         points = np.stack([space.left_out[:, column] for column in columns], dtype=np.float32)
-        mapped.release(space.left_out)
-        return Plane(points, marked_names(space.axes).gather(columns).to_list())
+        holders = np.stack([space.labels[:, column] == 1 for column in columns])
+        mapped.release(space.left_out, space.labels)
+        return Plane(points, marked_names(space.axes).gather(columns).to_list(), holders)
 
     @cached_property
     def _of_axes(self) -> Plane:

@@ -57,7 +57,7 @@ function showTab() {
 }
 
 function showEntity(entity, problem) {
-  update({ entity });
+  update({ entity }, { points: true }); // the frame may have to grow
   document.title = [entity?.label, space.name, "aspecta"].filter(Boolean).join(" · ");
   showTab();
   if (!entity) {

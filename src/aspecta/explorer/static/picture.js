@@ -72,13 +72,21 @@ function showColours(answer) {
   repaint({ colours: answer && { legend: answer.legend, codes: new Uint8Array(answer.buffer, answer.start) } });
 }
 
-function showPoints({ buffer, start, titles, bounds }, query) {
+function showPoints({ buffer, start, titles, bounds, bulk }, query) {
   const [xs, ys] = [0, 1].map((side) => new Float32Array(buffer, start + 4 * side * space.members, space.members));
   ["x", "y"].forEach((side, index) => {
     const axis = axes.find(({ marked }) => marked === titles[index]);
     show(`${side}-title`, axis ? axisName(axis) : el("span", { class: "axis" }, el("span", {}, titles[index])));
   });
-  repaint({ points: { xs, ys, titles, bounds, plane: query } });
+  repaint({ points: { xs, ys, titles, bounds, bulk, plane: query } });
+  offerAll();
+}
+
+// The first view leaves any outliers out of sight.
+const wholeZoom = () => (String(scene.points?.bulk) === String(scene.points?.bounds) ? null : "all");
+
+function offerAll() {
+  byId("reset-zoom").hidden = ["all", wholeZoom()].includes(get("zoom"));
 }
 
 export function startPicture() {
@@ -92,7 +100,7 @@ export function startPicture() {
         relations.map(({ id, label }) => el("option", { value: `relation:${id}` }, label)))));
   follow("points", () => about(plane()), showPoints);
   follow("colours", colourQuery, showColours, (message) => { notify(message); showColours(null); });
-  watch(() => get("zoom"), (zoom) => { byId("reset-zoom").hidden = !zoom; repaint(); });
-  byId("reset-zoom").addEventListener("click", () => go({ zoom: null }));
+  watch(() => get("zoom"), () => { offerAll(); repaint(); });
+  byId("reset-zoom").addEventListener("click", () => go({ zoom: wholeZoom() }));
   new ResizeObserver(() => repaint()).observe(stage);
 }

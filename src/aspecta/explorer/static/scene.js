@@ -4,7 +4,7 @@ import { telling } from "./space.js";
 import { get } from "./view.js";
 
 export const scene = {
-  points: null, // {xs, ys, titles, bounds, plane}
+  points: null, // {xs, ys, titles, bounds, bulk, plane}
   colours: null, // {codes, legend}
   selection: null, // {inside, plane, corners}
   entity: null,
@@ -25,8 +25,11 @@ export function bounds() {
   const zoom = get("zoom", "").split(",").map(Number);
   if (zoom.length === 4 && zoom.every(Number.isFinite) && zoom[0] < zoom[1] && zoom[2] < zoom[3]) return zoom;
   const padded = (low, high) => [low - (0.04 * (high - low) || 1), high + (0.04 * (high - low) || 1)];
-  const [left, right, bottom, top] = scene.points.bounds;
-  return [...padded(left, right), ...padded(bottom, top)];
+  // The open entity is in sight even if it is an outlier.
+  const holding = (low, high, value = low) => padded(Math.min(low, value), Math.max(high, value));
+  const { xs, ys } = scene.points, row = scene.entity?.row;
+  const [left, right, bottom, top] = get("zoom") === "all" ? scene.points.bounds : scene.points.bulk;
+  return [...holding(left, right, xs[row]), ...holding(bottom, top, ys[row])];
 }
 
 // Conversions between coordinates and the stage's pixels.
