@@ -1,6 +1,6 @@
 """Every command and its Python function on a planted graph, start-up and report included.
 
-    python benchmarks/commands.py FOLDER [--entities 5000] [--only NAME]... [--python]
+    python benchmarks/commands.py FOLDER [--entities 25000] [--only NAME]... [--python]
 
 `fit` runs with the linear probe here; `scale.py` times the default one. `judge` and `explore` wait
 on others, and have benchmarks of their own. FOLDER is as in `scale.py`.
@@ -63,7 +63,7 @@ def jobs(folder: Path, out: Path) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--entities", type=int, default=5000)
+    parser.add_argument("--entities", type=int, default=25_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", action="append")
     parser.add_argument("--python", action="store_true", help="time the functions instead")

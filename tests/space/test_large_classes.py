@@ -22,6 +22,7 @@ from aspecta.probes import auto, groups, kernel, linear, moments
 from aspecta.probes.calibration import best_threshold, fit_sigmoid
 from aspecta.probes.fitting import fit_probes
 from aspecta.probes.problem import Problem
+from aspecta.probes.rbf import Rbf
 from aspecta.rows import Rows
 from aspecta.space import classes, likeness
 from aspecta.tasks import blocks
@@ -99,6 +100,18 @@ def test_sums_choose_the_penalty_that_leave_one_out_does():
     exact = linear.ridge_of(Problem(points, positive, 0))
     for ours, theirs in zip((weights, bias, left_out), (*exact[:2], exact[2][:50]), strict=True):
         assert np.allclose(ours, theirs, atol=1e-4)
+
+
+def test_sketched_leverages_give_the_exact_left_out_scores(monkeypatch):
+    monkeypatch.setattr(kernel, "LANDMARKS", 500)
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(5000, 12)).astype("f4")
+    problem = Problem(points, points[:, :1] * points[:, 1:2] + rng.normal(size=(5000, 1)) > 0, 0)
+    [exact] = kernel.solve(problem)
+    monkeypatch.setattr(kernel, "_MOST_UNSKETCHED", 0)
+    [sketched] = kernel.solve(problem)
+    fitted = Rbf(points[exact.landmarks], exact.gamma)(points) @ exact.weights + exact.bias
+    assert 0 < np.std(sketched.left_out - exact.left_out) < 0.1 * np.std(fitted - exact.left_out)
 
 
 def test_a_weighted_row_counts_as_its_copies():

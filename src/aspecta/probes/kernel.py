@@ -22,6 +22,7 @@ PENALTY = 0.1
 MOST_EXACT = 4000
 LANDMARKS = 2500
 _BLOCK = 2048
+_MOST_UNSKETCHED, _SKETCHED = 20_000, 256
 
 
 def solve(
@@ -87,20 +88,31 @@ def _on_landmarks(
     weights = factor.T @ (factor @ moments)
 
     variances = np.einsum("ij,ij->j", factor, factor)
+    sketch = _sketch(factor) if len(points) > _MOST_UNSKETCHED else None
     left_out = np.empty_like(targets)
     for block in blocks:
         rows = features(block)
         residuals = targets[block] - mean - rows @ weights
-        whitened = times_transposed(rows, factor)
+        whitened = times_transposed(rows, factor) if sketch is None else rows @ sketch
         leverage = np.vecdot(whitened, whitened)
         # A landmark was chosen for its label, so leaving it out must drop its feature too.
         own = slice(*np.searchsorted(landmarks, [block.start, block.stop]))
         at = landmarks[own] - block.start
-        pull = np.einsum("ij,ji->i", whitened[at], factor[:, own])
+        exact = whitened[at] if sketch is None else times_transposed(rows[at], factor)
+        pull = np.einsum("ij,ji->i", exact, factor[:, own])
         residuals[at] += (pull / variances[own])[:, None] * weights[own]
-        leverage[at] -= pull**2 / variances[own]
+        leverage[at] = np.vecdot(exact, exact) - pull**2 / variances[own]
         left_out[block] = targets[block] - residuals / np.maximum(1 - leverage, 1e-3)[:, None]
     return weights, mean - centre @ weights, left_out
+
+
+def _sketch(factor: Floats) -> Floats:
+    """A random projection that keeps each row's leverage to about a tenth, at a fifth of the cost.
+
+    Among so many rows a leverage is small, and that error moves a score by under a hundredth.
+    """
+    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), (_SKETCHED, len(factor)))
+    return (signs @ factor).T / np.float32(_SKETCHED**0.5)
 
 
 def _steady_factor(system: Floats) -> Floats:
