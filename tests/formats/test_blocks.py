@@ -120,19 +120,19 @@ def run_python(code, *arguments):
 
 FULL_DISK = """
 import resource, sys, aspecta, numpy as np
-export, matrix = aspecta.export, np.random.default_rng(0).random((20_000, 8))
+export, matrix = export, np.random.default_rng(0).random((20_000, 8))
 resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 for path in sys.argv[1:]:
     try:
-        export(aspecta.Vectors(range(20_000), matrix), path, overwrite=True)
-    except aspecta.InputError as error:
+        export(Vectors(range(20_000), matrix), path, overwrite=True)
+    except InputError as error:
         print(error)
 """
 KILLED = """
 import os, signal, sys, aspecta
 from aspecta.formats import writers
 writers._check_read_back = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
-aspecta.export({"a": [0.5, 1.5]}, sys.argv[1], overwrite=True)
+export({"a": [0.5, 1.5]}, sys.argv[1], overwrite=True)
 """
 
 
@@ -173,3 +173,10 @@ def test_too_many_rows_are_refused_from_headers_and_footers(tmp_path, monkeypatc
     monkeypatch.setattr(ids, "MOST_ROWS", 11)
     with pytest.raises(InputError, match="12 triples, and the limit is 11"):
         read_graph(tmp_path)
+
+
+def test_a_large_export_still_refuses_an_id_that_its_format_cannot_hold(tmp_path, small_blocks):
+    ids = [*(f"e{number}" for number in range(2999)), "two\nlines"]
+    with pytest.raises(InputError, match="parquet"):
+        export(Vectors(ids, np.ones((3000, 8))), tmp_path / "vectors.txt")
+    assert not list(tmp_path.iterdir())

@@ -11,7 +11,7 @@ from aspecta.graph import Graph
 
 TYPE = "type"
 """Stands in for the relation of an aspect that is a class."""
-_SCAN_RATIO = 3
+_SCAN_RATIO = 100  # pairs that can be scanned in the time of looking one entity up
 
 
 def _no_pairs() -> Ints:
@@ -65,10 +65,10 @@ class ByEntity:
     def __init__(self, pairs: Ints) -> None:
         self.pairs, self._entities = pairs, np.ascontiguousarray(pairs[:, 0])
 
-    def of(self, entities: Ints) -> Ints:
-        """The pairs of these sorted entities."""
+    def of(self, entities: Ints, inside: Bools) -> Ints:
+        """The pairs of these sorted entities, which the mask `inside` selects too."""
         if len(entities) * _SCAN_RATIO > len(self.pairs):
-            return self.pairs.compress(found_in(entities, self._entities), axis=0)
+            return self.pairs.compress(inside.take(self._entities), axis=0)
         entities = entities.astype(self._entities.dtype)
         starts = np.searchsorted(self._entities, entities)
         counts = np.searchsorted(self._entities, entities, "right") - starts

@@ -11,6 +11,7 @@ from aspecta.aspects.facts import (
     TYPE,
     ByEntity,
     Facts,
+    entity_mask,
     relation_facts,
     type_facts,
     without,
@@ -72,12 +73,17 @@ class Miner:
     def relations(self, members: Ints) -> list[Facts]:
         """The facts about `members` for each relation that they have, the commonest first."""
         members = np.sort(members)
-        cut = ((facts, pairs.of(members)) for facts, pairs in self._relations)
+        inside = entity_mask(self.graph, members)
+        cut = ((facts, pairs.of(members, inside)) for facts, pairs in self._relations)
         held = [replace(facts, pairs=pairs) for facts, pairs in cut if len(pairs)]
         return sorted(held, key=lambda facts: -len(facts.pairs))
 
+    def types_of(self, entities: Ints) -> Ints:
+        """Rows of (entity, class) for these sorted entities."""
+        return self._types.of(entities, entity_mask(self.graph, entities))
+
     @cached_property
-    def types(self) -> ByEntity:
+    def _types(self) -> ByEntity:
         types = self.graph.types
         return ByEntity(types[np.argsort(types[:, 0], kind="stable")])
 
@@ -112,7 +118,7 @@ class Miner:
     def _subclasses(self, group: EntityClass) -> Facts:
         """Of classes that hold the same members, only the most specific."""
         graph = self.graph
-        pairs = self.types.of(group.members)
+        pairs = self.types_of(group.members)
         counts = np.bincount(pairs[:, 1], minlength=len(graph.classes))
         enough = counts >= np.maximum(self.thresholds.min_count, _INSIDE * graph.class_sizes)
         pairs = pairs[enough[pairs[:, 1]] & self.covered[pairs[:, 0]]]

@@ -171,7 +171,7 @@ def relation_rows(miner: Miner, relations: list[Facts], top: int, most: int | No
 def _value_types(miner: Miner, values: Ints, top: int) -> Rows:
     """A class is passed over for a smaller one that holds nearly as many of the values."""
     graph = miner.graph
-    counts = np.bincount(miner.types.of(np.sort(values))[:, 1], minlength=len(graph.classes))
+    counts = np.bincount(miner.types_of(np.sort(values))[:, 1], minlength=len(graph.classes))
     order = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), 10 * top)]
     counted, sizes = counts[order], graph.class_sizes[order]
     rank = np.argsort(np.argsort(sizes, kind="stable"))

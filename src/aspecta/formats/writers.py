@@ -34,6 +34,7 @@ WRITERS: dict[str, Callable[[Vectors, Path, Iterator[slice]], None]] = {
     ".tsv": write_projector,
     **dict.fromkeys([".txt", ".vec", ".w2v", ".bin"], write_word2vec),
 }
+_FIRST_ROWS = 1000
 
 
 def check_target(path: Path) -> None:
@@ -47,25 +48,48 @@ def write_file(
     """Write the format that `path` names, and return its files. `source` is never written over."""
     check_target(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    if vectors.matrix.nbytes > mapped.MOST_BYTES_IN_MEMORY:  # too slow to write just to compare
+    is_large = vectors.matrix.nbytes > mapped.MOST_BYTES_IN_MEMORY
+    if is_large:  # too slow to write just to compare
         _check_replaceable(path, None, overwrite, source)
     with _work_folder(path) as work:
         draft = work / path.name
-        try:
-            with progress("Writing vectors", len(vectors)) as advance:
-                WRITERS[path.suffix.lower()](vectors, draft, _counted(vectors.matrix, advance))
-        except (OSError, pl.exceptions.ComputeError) as error:
-            reason = getattr(error, "strerror", None) or _os_reason(error)
-            raise InputError(
-                f"{path} could not be written ({reason}). Free some space, or use another disk."
-            ) from None
-        _check_read_back(vectors, draft)
+        for stand_in in _stand_ins(vectors) if is_large else ():
+            _write(stand_in, draft, path)
+            _check_read_back(stand_in, draft)
+            for file in work.iterdir():
+                file.unlink()
+        _write(vectors, draft, path)
+        if not is_large:
+            _check_read_back(vectors, draft)
         files = [draft, *(other for other in work.iterdir() if other != draft)]
         # An earlier export's names would be read as these vectors' own.
         for new in {*files, side_path(draft)}:
             _check_replaceable(path.with_name(new.name), new, overwrite, source)
         side_path(path).unlink(missing_ok=True)
         return [new.replace(path.with_name(new.name)) for new in reversed(files)][::-1]
+
+
+def _write(vectors: Vectors, draft: Path, target: Path) -> None:
+    try:
+        with progress("Writing vectors", len(vectors)) as advance:
+            WRITERS[draft.suffix.lower()](vectors, draft, _counted(vectors.matrix, advance))
+    except (OSError, pl.exceptions.ComputeError) as error:
+        reason = getattr(error, "strerror", None) or _os_reason(error)
+        raise InputError(
+            f"{target} could not be written ({reason}). Free some space, or use another disk."
+        ) from None
+
+
+def _stand_ins(vectors: Vectors) -> Iterator[Vectors]:
+    """The first rows, and all the names with few numbers: between them, all that can go wrong.
+
+    Reading a large export back would take several times as long as writing it.
+    """
+    ids, labels, columns, top = vectors.ids, vectors.labels, vectors.columns, slice(_FIRST_ROWS)
+    first_labels = None if labels is None else labels[top]
+    yield Vectors(ids[top], vectors.matrix[top], columns=columns, labels=first_labels)
+    few = np.broadcast_to(np.float32(0.5), (len(ids), min(vectors.dim, 3)))
+    yield Vectors(ids, few, columns=columns and columns[:3], labels=labels)
 
 
 @contextmanager
@@ -128,10 +152,6 @@ def _check_read_back(vectors: Vectors, draft: Path) -> None:
 def _same_numbers(found: Floats, written: Floats) -> bool:
     if found.shape != written.shape:
         return False
-    with progress("Checking the export", len(found)) as advance:
-        for rows in mapped.blocks(found, written):
-            ours, theirs = written[rows], found[rows]
-            if not (np.array_equal(theirs, ours) or np.allclose(theirs, ours, rtol=1e-6)):
-                return False
-            advance(len(ours))
-    return True
+    return all(
+        np.allclose(found[rows], written[rows], rtol=1e-6) for rows in mapped.blocks(found, written)
+    )

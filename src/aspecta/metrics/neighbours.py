@@ -22,13 +22,15 @@ def nearest(points: Floats, queries: Ints, k: int, distance: Distance = "euclide
     points = np.asarray(points, dtype=np.float32)
     # Centring keeps float32's digits for the differences.
     points = unit_rows(points) if distance == "cosine" else points - points.mean(axis=0)
-    half_norms = np.einsum("ij,ij->i", points, points) / 2
+    # Half the squared distance, less a constant, comes from one product with a further column.
+    points = np.column_stack([points, np.einsum("ij,ij->i", points, points) / 2])
+    asking = -points[queries]
+    asking[:, -1] = 1
     found = np.empty((len(queries), k), dtype=np.int64)
     step = max(32, _CELLS_PER_BLOCK // len(points))
     for rows in row_blocks(len(queries), step):
         block = queries[rows]
-        gaps = points[block] @ points.T
-        np.subtract(half_norms, gaps, out=gaps)
+        gaps = asking[rows] @ points.T
         gaps[np.arange(len(block)), block] = np.inf
         found[rows] = smallest(gaps, k)
     return found
