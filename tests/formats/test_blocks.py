@@ -120,19 +120,19 @@ def run_python(code, *arguments):
 
 FULL_DISK = """
 import resource, sys, aspecta, numpy as np
-export, matrix = export, np.random.default_rng(0).random((20_000, 8))
+export, matrix = aspecta.export, np.random.default_rng(0).random((20_000, 8))
 resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 for path in sys.argv[1:]:
     try:
-        export(Vectors(range(20_000), matrix), path, overwrite=True)
-    except InputError as error:
+        export(aspecta.Vectors(range(20_000), matrix), path, overwrite=True)
+    except aspecta.InputError as error:
         print(error)
 """
 KILLED = """
 import os, signal, sys, aspecta
 from aspecta.formats import writers
 writers._check_read_back = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
-export({"a": [0.5, 1.5]}, sys.argv[1], overwrite=True)
+aspecta.export({"a": [0.5, 1.5]}, sys.argv[1], overwrite=True)
 """
 
 
