@@ -15,7 +15,8 @@ from aspecta.errors import InputError
 Reader = Callable[[Ints], Floats]
 """Reads rows of a matrix from its files. It can be pickled, and so sent to a worker."""
 TASK_ROWS = 65_536
-"""How many rows one task takes."""
+"""How many rows one task takes, unless they are wide."""
+_TASK_CELLS = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ class Rows:
             return matrix
         dtype = np.promote_types(matrix.dtype, np.float32)
         return cls(partial(_taken, matrix), np.arange(len(matrix)), matrix.shape[1], dtype)
+
+    @property
+    def most_at_once(self) -> int:
+        """How many rows a task should read; a multiple of 8, so that packed labels split there."""
+        return max(8, _TASK_CELLS // self.dim // 8 * 8)
 
     def read(self) -> Floats:
         """The rows as an array, which may share its memory with the matrix."""

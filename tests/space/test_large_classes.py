@@ -269,3 +269,15 @@ def test_too_many_aspects_are_refused_before_they_are_labelled():
     triples = pl.DataFrame({"head": "e" + numbers, "relation": "has", "tail": "v" + numbers})
     with pytest.raises(aspecta.InputError, match="60,000 aspects"):
         aspecta.profile(triples, min_share=0, min_count=1)
+
+
+def test_wide_vectors_are_read_in_fewer_rows_at_a_time(low_limits, monkeypatch):
+    monkeypatch.setattr("aspecta.rows._TASK_CELLS", 10_000)
+    points, sizes = np.random.default_rng(0).normal(size=(3000, 100)).astype("f4"), []
+    rows = Rows.of(points).through(lambda block: sizes.append(len(block)) or block)
+    labels, everyone = points[:, :1] > 0, np.ones((3000, 1), bool)
+    [sums] = moments.moments_of(rows, [(bits.packed(everyone), bits.packed(labels))])
+    probes, _ = fit_probes(points, labels, everyone, "linear", 0)
+    assert ((probes.decide(rows) > 0) == labels).mean() > 0.9
+    assert sums.share == pytest.approx(labels.mean())
+    assert max(sizes) == 96

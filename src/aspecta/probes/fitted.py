@@ -53,7 +53,9 @@ class Probes:
         in_memory = not isinstance(vectors, Rows) and not mapped.map_of(vectors)
         new: Any = np.empty if in_memory else mapped.new_matrix
         scores = new((len(vectors), len(self.bias)), np.float32)
-        return fill_rows("Placing members", scores, self._scores, Rows.of(vectors).__getitem__)
+        points = Rows.of(vectors)
+        most = points.most_at_once
+        return fill_rows("Placing members", scores, self._scores, points.__getitem__, most)
 
     def decide_where(self, points: Rows, wanted: Bits) -> tuple[Ints, Floats]:
         """The rows that have any wanted cell, and their values by column, right in those cells."""
@@ -66,7 +68,7 @@ class Probes:
             return points[rows[block]], bits.at(needs, rows[block]) if self.kernels else None
 
         scores = mapped.new_matrix((len(rows), len(self.bias)), np.float32, "F")
-        return rows, fill_rows("Testing", scores, self._needed_scores, item)
+        return rows, fill_rows("Testing", scores, self._needed_scores, item, points.most_at_once)
 
     def probabilities(self, decisions: Floats) -> Floats:
         """Calibrated P(has it) for the decision values of entities that were not trained on."""

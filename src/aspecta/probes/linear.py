@@ -5,6 +5,7 @@ One eigendecomposition serves every aspect and every penalty, and gives exact le
 
 import numpy as np
 
+from aspecta import mapped
 from aspecta.arrays import Floats, row_blocks
 from aspecta.probes.moments import Moments
 from aspecta.probes.problem import Problem
@@ -71,7 +72,9 @@ def _from_moments(
     best = errors.argmin(axis=0)
 
     weights, bias = (basis @ (projected * shrink[:, best])).astype(np.float32), bias.astype("f4")
-    freedom = _freedom(points @ basis.astype(np.float32), shrink.astype(np.float32), size)
+    basis, shrink = basis.astype(np.float32), shrink.astype(np.float32)
+    parts = mapped.blocks(points)
+    freedom = np.concatenate([_freedom(points[part] @ basis, shrink, size) for part in parts])
     return weights, bias, targets - (targets - bias - points @ weights) / freedom[:, best]
 
 

@@ -47,7 +47,7 @@ class Moments:
 
 def moments_of(points: Rows, parts: Sequence[Part], dtype: Any = np.float32) -> list[Moments]:
     """The moments of each choice of each part, in one pass. A block's products are in `dtype`."""
-    blocks = row_blocks(len(points), TASK_ROWS)
+    blocks = row_blocks(len(points), min(TASK_ROWS, points.most_at_once))
     totals: list[Moments] = []
 
     def items() -> Iterator[tuple[Rows, list[Part]]]:

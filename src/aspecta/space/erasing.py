@@ -46,7 +46,7 @@ class Erased(Vectors):
         matrix = mapped.new_matrix(source.matrix.shape, rows.dtype)
         super().__init__(
             source.ids,
-            fill_rows("Erasing", matrix, Rows.read, rows.__getitem__),
+            fill_rows("Erasing", matrix, Rows.read, rows.__getitem__, rows.most_at_once),
             name=f"{source.name}-erased",
             labels=source.labels,
             trained_on=source.trained_on,

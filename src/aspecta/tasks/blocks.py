@@ -10,10 +10,14 @@ from aspecta.tasks.running import run_tasks
 
 
 def fill_rows(
-    description: str, out: Floats, work: Callable[[Any], Floats], item: Callable[[slice], Any]
+    description: str,
+    out: Floats,
+    work: Callable[[Any], Floats],
+    item: Callable[[slice], Any],
+    most: int,
 ) -> Floats:
-    """Set each block of rows in `out` to `work(item(block))`."""
-    step = min(TASK_ROWS, max(1, mapped.BLOCK_BYTES * len(out) // max(1, out.nbytes)))
+    """Set each block of rows in `out` to `work(item(block))`. No block has over `most` rows."""
+    step = min(TASK_ROWS, most, max(1, mapped.BLOCK_BYTES * len(out) // max(1, out.nbytes)))
     blocks = row_blocks(len(out), step)
     places = iter(blocks)
 
