@@ -160,7 +160,7 @@ def _items(
     """Groups that have `sums` are sampled."""
     for group in groups:
         moments = sums.get(group)
-        rows, mass = group.sample(seed) if moments else (bits.members(group.mask), None)
+        rows, mass = group.sample(points.dim, seed) if moments else (bits.members(group.mask), None)
         yield rows, group.columns, points[rows].read(), bits.at(group.positive, rows), mass, moments
 
 

@@ -7,11 +7,13 @@ holds arrays and JSON, and never a pickle.
 import hashlib
 import io
 import json
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from importlib.metadata import version
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 from zipfile import BadZipFile
 
@@ -35,17 +37,25 @@ def keepable(kind: Kept) -> Kept:
     return kind
 
 
+def pickle_into(write: Callable[[Any], object], value: object) -> None:
+    """Equal values give equal bytes, which can name a checkpoint. Arrays are not copied."""
+    pickler = pickle.Pickler(SimpleNamespace(write=write), protocol=5)
+    pickler.fast = True  # no memo, which would depend on which objects happen to be shared
+    pickler.dump(value)
+
+
 class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self.folder, self._announced = folder.resolve(), False
 
-    def for_work(self, work: bytes) -> Callable[[bytes], Path]:
-        """A function from a pickled item to its task's file."""
-        start = hashlib.sha256(version("aspecta").encode() + work)
+    def for_work(self, work: object) -> Callable[[object], Path]:
+        """A function from an item to its task's file."""
+        start = hashlib.sha256(version("aspecta").encode())
+        pickle_into(start.update, work)
 
-        def file_of(item: bytes) -> Path:
+        def file_of(item: object) -> Path:
             digest = start.copy()
-            digest.update(item)
+            pickle_into(digest.update, item)
             return self.folder / (digest.hexdigest() + _SUFFIX)
 
         return file_of

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from aspecta import threads
 from aspecta.folders import StrPath
 from aspecta.notes import progress
-from aspecta.tasks.checkpoints import Checkpoints
+from aspecta.tasks.checkpoints import Checkpoints, pickle_into
 
 if TYPE_CHECKING:
     from aspecta.tasks.cluster import Cluster
@@ -91,26 +91,24 @@ def run_tasks(
             receive(work(item))
         return
     cluster, checkpoints = _current.get().cluster, _current.get().checkpoints
-    shared = _pickled(work) if cluster or checkpoints else b""
-    file_of = checkpoints.for_work(shared) if checkpoints else None
+    file_of = checkpoints.for_work(work) if checkpoints else None
     running: dict[Future[tuple[Result, float]], tuple[int, Path | None]] = {}
     finished: dict[int, Result] = {}
     waiting, turn = enumerate(items), 0
     with (
         progress(description, sum(costs)) as advance,
-        _starting(work, shared, len(costs), cluster) as (start, width),
+        _starting(work, len(costs), cluster) as (start, width),
     ):
         while turn < len(costs):
             has_room = len(running) <= width() and (all_kept or len(finished) <= 2 * width())
             if has_room and (drawn := next(waiting, None)):
                 number, item = drawn
-                own = _pickled(item) if shared else b""
-                file = file_of(own) if file_of else None
+                file = file_of(item) if file_of else None
                 if checkpoints and file and (kept := checkpoints.read(file)):
                     [finished[number]] = kept
                     advance(costs[number])
                 else:
-                    running[start(item, own)] = number, file
+                    running[start(item)] = number, file
             else:
                 for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
                     number, file = running.pop(future)
@@ -125,15 +123,15 @@ def run_tasks(
 
 @contextmanager
 def _starting(
-    work: Callable[[Item], Any], shared: bytes, count: int, cluster: "Cluster | None"
-) -> Iterator[tuple[Callable[[Item, bytes], Future[Any]], Callable[[], int]]]:
-    """How to start a task from its item and that item's pickle, and how many may be under way."""
+    work: Callable[[Item], Any], count: int, cluster: "Cluster | None"
+) -> Iterator[tuple[Callable[[Item], Future[Any]], Callable[[], int]]]:
+    """How to start a task from its item, and how many may be under way."""
     if cluster:
-        with cluster.sending(_unpickled, shared) as send:
-            yield lambda _, own: send(own), cluster.width
+        with cluster.sending(_unpickled, _pickled(work)) as send:
+            yield lambda item: send(_pickled(item)), cluster.width
     else:
         with threads.pool(count) as (pool, width):
-            yield lambda item, _: pool.submit(_timed, work, item), lambda: width
+            yield lambda item: pool.submit(_timed, work, item), lambda: width
 
 
 def _timed(work: Callable[[Item], Result], item: Item) -> tuple[Result, float]:
@@ -143,11 +141,8 @@ def _timed(work: Callable[[Item], Result], item: Item) -> tuple[Result, float]:
 
 
 def _pickled(value: object) -> bytes:
-    """Equal values give equal bytes, which therefore name a checkpoint. They are never stored."""
     stream = io.BytesIO()
-    pickler = pickle.Pickler(stream, protocol=4)
-    pickler.fast = True  # no memo, which would depend on which objects happen to be shared
-    pickler.dump(value)
+    pickle_into(stream.write, value)
     return stream.getvalue()
 
 
