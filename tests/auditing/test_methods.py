@@ -1,5 +1,7 @@
 """Each method against an independent reference."""
 
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -77,6 +79,23 @@ def test_clusterings_from_shared_distances_are_scikit_learns(method, reference):
     points = make_blobs(300, 8, centers=4, cluster_std=5, random_state=0)[0].astype(np.float32)
     found = CLUSTERERS[method](Cloud(points + 100), 4, 0)
     assert adjusted_rand_score(found, reference.fit_predict(points)) > 0.98
+
+
+_ON_NOISE = """
+import numpy as np
+from aspecta.auditing import forest, mlp
+rng = np.random.default_rng(0)
+train, test = np.split(rng.standard_normal((5300, 8), dtype=np.float32), [300])
+truth = rng.random((300, 3)) < 0.5
+print([np.packbits(each.predict(train, truth, test, 0)).tolist() for each in (forest, mlp)])
+"""
+
+
+def test_the_run_that_compiles_gives_what_later_runs_do(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    first, second = (subprocess.check_output([sys.executable, "-c", _ON_NOISE]) for _ in "ab")
+    assert any(tmp_path.rglob("*.nbc"))
+    assert first == second
 
 
 def test_sdtype_gives_the_worked_case():

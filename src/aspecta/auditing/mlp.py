@@ -77,7 +77,8 @@ def _train(points: Floats, targets: Floats, first: Floats, second: Floats, seed:
             break
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# Compiled apart, it would round one way in the first run and another way from Numba's cache.
+@njit(inline="always")
 def _adam(layer: Floats, summed: Floats, moments: Floats, rows: int, step: int) -> float:
     """One step on a batch's summed gradient. Returns the layer's penalty before the step."""
     weights, gradients, means, squares = layer.ravel(), summed.ravel(), moments[0], moments[1]
