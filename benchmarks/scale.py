@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py FOLDER [fit] [capped] [dask] [linear] [--entities N] [--seed S]
 
-FOLDER keeps the planted graphs of `large_graph.py` and the results, about 15 GB in all.
+FOLDER keeps the planted graphs of `large_graph.py` and the results, about 25 GB in all.
 """
 
 import argparse
@@ -71,9 +71,9 @@ def fit(options):
 
 def capped(options):
     """A matrix over twice the size of all that the process may allocate."""
-    folder = planted(options, options.entities // 2, 1024)
+    folder = planted(options, options.entities, 1024)
     gib = (folder / "vectors/vectors.npy").stat().st_size / 2**30
-    run = fitted(folder, "linear", "--probe", "linear", cap_gib=gib / 2.01)
+    run = fitted(folder, "auto", cap_gib=gib / 2.01)
     print(
         f"A matrix of {gib:.2f} GiB under a cap of {gib / 2.01:.2f} GiB: {run.seconds:.0f} s, "
         f"{run.gib:.2f} GiB resident, κ {kappas(run).mean():.4f}"
