@@ -18,6 +18,11 @@ def row_blocks(size: int, step: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, size, step)]
 
 
+def strided(values: NDArray[Any], least: int) -> NDArray[Any]:
+    """A view of evenly spaced rows: from `least` to twice as many, or all if there are fewer."""
+    return values[:: max(1, len(values) // least)]
+
+
 def distinct(values: Ints) -> Ints:
     """`numpy.unique` by sorting, which on millions of codes is far quicker than its hashing."""
     ordered = np.sort(values)

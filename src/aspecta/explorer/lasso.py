@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from aspecta import mapped
-from aspecta.arrays import Bools, Floats, Ints
+from aspecta.arrays import Bools, Floats, Ints, strided
 from aspecta.errors import InputError
 from aspecta.explorer.members import named
 from aspecta.formats.spreadsheet import guarded_frame
@@ -60,7 +60,7 @@ def summary(space: Space, selected: Bools) -> dict[str, Any]:
         for axis in np.argsort(-gaps, kind="stable")[:_TOLD].tolist()
         if gaps[axis] >= _SETS_APART
     ]
-    spread = rows[:: max(1, len(rows) // _LISTED)][:_LISTED]
+    spread = strided(rows, _LISTED)[:_LISTED]
     return {"members": len(rows), "some": named(space, spread), "apart": apart}
 
 

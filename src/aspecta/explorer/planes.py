@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from aspecta import mapped
-from aspecta.arrays import Bools, Floats, Ints
+from aspecta.arrays import Bools, Floats, Ints, strided
 from aspecta.errors import InputError
 from aspecta.space.space import Space
 from aspecta.space.uses.result import marked_names
@@ -38,18 +38,14 @@ class Plane:
         """The bounds of all but the outliers, which would squash the rest."""
         edges = []
         for number, side in enumerate(self.points):
-            low, high = np.quantile(_thinned(side), [_TAIL, 1 - _TAIL])
+            low, high = np.quantile(strided(side, _FITTED), [_TAIL, 1 - _TAIL])
             if self.holders is not None and self.holders[number].any():
                 # The few who have a rare aspect lie far out, and are what its axis is for.
-                high = max(high, np.median(_thinned(side[self.holders[number]])))
+                high = max(high, np.median(strided(side[self.holders[number]], _FITTED)))
             reach = (high - low) / 2 or np.inf
             near = side[(side >= low - reach) & (side <= high + reach)]
             edges += [float(near.min()), float(near.max())]
         return edges
-
-
-def _thinned(values: Floats) -> Floats:
-    return values[:: 1 + len(values) // _FITTED]
 
 
 class Planes:

@@ -158,9 +158,10 @@ def _items(
     points: Rows, groups: list[Group], sums: dict[Group, Moments], seed: int
 ) -> Iterator[_Item]:
     """Groups that have `sums` are sampled."""
+    room = points.most_at_once
     for group in groups:
         moments = sums.get(group)
-        rows, mass = group.sample(points.dim, seed) if moments else (bits.members(group.mask), None)
+        rows, mass = group.sample(room, seed) if moments else (bits.members(group.mask), None)
         yield rows, group.columns, points[rows].read(), bits.at(group.positive, rows), mass, moments
 
 

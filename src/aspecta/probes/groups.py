@@ -10,7 +10,6 @@ from aspecta.bits import Bits
 
 MOST_ROWS = 50_000
 """A larger group is solved from its sums, and a sample of this size."""
-_SAMPLE_CELLS = 1 << 24
 _EACH_SIDE = 30, 2000  # with 30 to be expected, no side is missed by chance
 _ENOUGH, _ENOUGH_A_DIMENSION, _ENOUGH_A_SIDE = 250_000, 2000, 5000
 
@@ -36,13 +35,13 @@ class Group:
         mask = self.mask & np.packbits(lots < rate)
         return replace(self, mask=mask, size=int(bits.count(mask)))
 
-    def sample(self, dim: int, seed: int) -> tuple[Ints, Floats]:
-        """About MOST_ROWS members, or half that of wide vectors, and how many each stands for.
+    def sample(self, room: int, seed: int) -> tuple[Ints, Floats]:
+        """About MOST_ROWS members (down to half, to fit `room`), and how many each stands for.
 
         The members on a rare side of any aspect are drawn more often, which may double that.
         """
         rows = bits.members(self.mask)
-        rate = np.clip(_SAMPLE_CELLS // dim, MOST_ROWS // 2, MOST_ROWS) / self.size
+        rate = np.clip(room, MOST_ROWS // 2, MOST_ROWS) / self.size
         chances = np.full(len(rows), rate, dtype=np.float32)
         wanted = np.clip(MOST_ROWS // len(self.columns), *_EACH_SIDE)
         for yes in self.positive:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aspecta.arrays import Floats, Ints, row_blocks
+from aspecta.arrays import Floats, Ints, row_blocks, strided
 from aspecta.probes.linear import ridge_of
 from aspecta.probes.problem import Problem
 from aspecta.probes.rbf import Rbf
@@ -71,7 +71,7 @@ def _on_landmarks(
     rbf = Rbf(anchors, gamma)
     blocks = row_blocks(len(points), _BLOCK)
     # Centring removes the one huge eigenvalue, which would use up float32's digits.
-    centre = rbf(points[:: max(1, len(points) // _BLOCK)]).mean(axis=0)
+    centre = rbf(strided(points, _BLOCK)).mean(axis=0)
     mean = targets.mean(axis=0)
 
     def features(block: slice) -> Floats:

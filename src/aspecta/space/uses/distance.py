@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import Floats, Ints, row_blocks
+from aspecta.arrays import Floats, Ints, row_blocks, strided
 from aspecta.errors import InputError
 from aspecta.names import listed
 from aspecta.space.damage import finite
@@ -136,6 +136,6 @@ class Metric:
 def lowest(keys: Floats, k: int, slack: float = 0) -> Ints:
     """The positions, in order, of the k lowest keys and of all within `slack` of the k-th."""
     # The k-th of a thin sample bounds the true k-th, so only a few keys need partitioning.
-    sample = keys[:: max(1, len(keys) // (2000 * k))]
+    sample = strided(keys, 2000 * k)
     few = np.flatnonzero(keys <= np.partition(sample, k - 1)[k - 1] + slack)
     return few[keys[few] <= np.partition(keys[few], k - 1)[k - 1] + slack]
