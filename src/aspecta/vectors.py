@@ -54,7 +54,15 @@ class Vectors:
     @property
     def dim(self) -> int:
         """The number of real numbers in a row."""
-        return self.matrix.shape[1]
+        return self.unverified.shape[1]
+
+    @property
+    def unverified(self) -> Floats:
+        """`matrix`, for code that reads it only through `mapped`, which verifies what it reads.
+
+        Asking a saved space for `matrix` verifies the whole file first.
+        """
+        return self.matrix
 
     @property
     def reader(self) -> Reader | None:
@@ -80,7 +88,7 @@ class Vectors:
 
     def rows(self, positions: Ints) -> Floats:
         """These rows as a float32 array."""
-        return mapped.gather(self.matrix, positions, np.float32)
+        return mapped.gather(self.unverified, positions, np.float32)
 
     def select(self, positions: Ints) -> Rows:
         """These rows, to be read later and in blocks, here or by a worker."""

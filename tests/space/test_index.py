@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,7 +89,7 @@ def test_an_interrupted_build_and_a_users_file_change_nothing(cli, saved, tmp_pa
 
     folder = shutil.copytree(saved, tmp_path / "out")
     before = set(tmp_path.rglob("*"))
-    monkeypatch.setattr("aspecta.space.index_file._checksum", interrupted)
+    monkeypatch.setattr("aspecta.space.index_file.write_checksums", interrupted)
     with pytest.raises(SystemExit, match="130"):
         cli("index", folder)
     assert set(tmp_path.rglob("*")) == before
@@ -109,6 +110,19 @@ def test_a_damaged_index_is_refused_and_hinders_no_exact_search(cli, folder):
         run = cli("similar", folder, "p0003", "--approximate")
         assert run.status == 2 and "index.usearch is damaged" in run.err
     assert cli("similar", folder, "p0003").status == 0
+
+
+def test_an_index_of_release_0_2_opens_and_is_verified(tmp_path):
+    """That release put JSON and its length after USearch's bytes, in the same file."""
+    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")
+    whole = Path(__file__).with_name("format-1.usearch").read_bytes()
+    (folder / FILE).write_bytes(whole)
+    space = aspecta.load(folder)
+    exact = space.similar("Person 3").neighbours
+    assert space.similar("Person 3", approximate=True).neighbours.equals(exact)
+    (folder / FILE).write_bytes(whole[:500] + bytes([whole[500] ^ 1]) + whole[501:])
+    with pytest.raises(aspecta.InputError, match="is damaged"):
+        aspecta.load(folder).similar("Person 3", approximate=True)
 
 
 def test_another_spaces_index_is_refused(indexed):

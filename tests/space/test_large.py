@@ -1,6 +1,7 @@
 """What a space does in blocks, on samples or lazily, with the limits lowered to fit a small one."""
 
 import json
+import pickle
 import shutil
 from dataclasses import replace
 
@@ -103,7 +104,7 @@ def test_what_is_read_late_outlives_the_folder(saved, world, shrink_limits, tmp_
 def test_damage_to_a_large_file_is_told_plainly(cli, saved, shrink_limits, tmp_path, file, command):
     folder = shutil.copytree(saved, tmp_path / "out")
     if file.endswith(".npy"):
-        np.load(folder / file, mmap_mode="r+")[401] = np.nan
+        np.load(folder / file, mmap_mode="r+")[401] = 0
     else:
         (folder / file).write_text("p0000\n")
     shrink_limits()
@@ -111,8 +112,35 @@ def test_damage_to_a_large_file_is_told_plainly(cli, saved, shrink_limits, tmp_p
     assert run.status == 2 and "is damaged" in run.err and run.err.count("\n") == 1
 
 
-def test_a_saved_space_is_still_format_1(saved):
-    assert json.loads((saved / "spaces.json").read_text())["format"] == 1
+@pytest.mark.parametrize("large", [False, True])
+def test_no_attribute_comes_from_a_damaged_or_missing_file(saved, shrink_limits, tmp_path, large):
+    folder, rng = shutil.copytree(saved, tmp_path / "out"), np.random.default_rng(0)
+    if large:
+        shrink_limits()
+    for file in (path for path in folder.rglob("[!.]*.*") if path.suffix != ".html"):
+        whole = file.read_bytes()
+        at = rng.integers(20, len(whole))
+        file.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        with pytest.raises(aspecta.InputError, match="is damaged"):
+            pickle.dumps(aspecta.load(folder))  # reads every attribute
+        file.unlink()
+        with pytest.raises(aspecta.InputError, match=r"is damaged|no saved space"):
+            aspecta.load(folder)
+        file.write_bytes(whole)
+
+
+def test_a_search_verifies_only_the_files_that_it_reads(space, saved, shrink_limits, tmp_path):
+    folder = shutil.copytree(saved, tmp_path / "out")
+    np.memmap(folder / "triples.parquet", mode="r+")[100] ^= 1
+    shrink_limits()
+    loaded = aspecta.load(folder)
+    assert loaded.similar("p0003").neighbours["id"].equals(space.similar("p0003").neighbours["id"])
+    with pytest.raises(aspecta.InputError, match=r"triples\.parquet is damaged"):
+        loaded.triples.collect()
+
+
+def test_a_saved_space_is_in_format_2(saved):
+    assert json.loads((saved / "spaces.json").read_text())["format"] == 2
     assert aspecta.read_vectors(saved / "original").ids == aspecta.load(saved).vectors.ids
 
 

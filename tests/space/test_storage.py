@@ -1,6 +1,7 @@
 import json
 import pickle
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -109,6 +110,29 @@ def test_a_space_saved_in_format_1_opens_whole(tmp_path):
     np.testing.assert_allclose(rebuilt.matrix, loaded.coordinates.matrix, atol=1e-4)
     assert len(loaded.similar("Person 3")) == 10
     loaded.save(tmp_path / "again")
+
+
+def test_without_checksums_a_number_that_is_not_finite_is_still_refused(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")
+    np.load(folder / "spaces/0/left_out.npy", mmap_mode="r+")[40] = np.nan
+    with pytest.raises(aspecta.InputError, match=r"left_out\.npy is damaged"):
+        aspecta.load(folder)
+
+
+def test_large_matrices_are_verified_when_their_attribute_is_read(space, tmp_path):
+    tall = np.ones((9000, 1000), "f4")  # 36 MB: too large to be verified on opening
+    ids = [*space.coordinates.ids, *range(len(tall) - space.members)]
+    origin = space.origin | {"vectors": space.origin["vectors"] | {"embedded_here": True}}
+    replace(space, vectors=aspecta.Vectors(ids, tall), origin=origin).save(tmp_path / "out")
+    np.load(tmp_path / "out/original/vectors.npy", mmap_mode="r+")[-1] = 0
+    loaded = aspecta.load(tmp_path / "out")
+    assert (loaded.original(np.arange(space.members)) == 1).all()
+    for read in (
+        lambda: loaded.vectors.matrix,
+        lambda: aspecta.read_vectors(tmp_path / "out/original"),
+    ):
+        with pytest.raises(aspecta.InputError, match=r"vectors\.npy is damaged"):
+            read()
 
 
 def test_a_space_can_be_sent_to_another_process(space, saved, tmp_path):

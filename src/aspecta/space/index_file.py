@@ -1,37 +1,38 @@
-"""A space's index as one file: USearch's own bytes, then JSON about them, then the JSON's length.
+"""A space's index on disk: USearch's own file, its figures as JSON, and the checksums of both.
 
-USearch trusts what it reads, and a damaged file can crash it. So the file has a checksum. That
-takes longer than an exact search, and is skipped while the file is the very one that was written.
+USearch trusts what it reads, and a damaged file can crash it. So the whole file is verified first.
 """
 
 import json
-import os
-import time
 import zlib
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aspecta import mapped
+from aspecta.checksums import StoredFiles, write_checksums
 from aspecta.errors import InputError
 from aspecta.folders import MARKER, draft
 from aspecta.space.uses.approximate import Contents, Figures, Index, new_graph
 
-_FORMAT = 1
-_LENGTH_BYTES = 2
-_BACKDATED_SECONDS = 4
+_REMEDY = "Build it again with `aspecta index`, or search without --approximate."
 
 
 def open_index(path: Path) -> Index:
     """Opened now, since a later fit may replace the folder. Only using it can fail."""
-    with path.open("rb") as stream:
-        stamp = _stamp(stream)
-        content = mapped.map_file(stream, path) if stream.seek(0, os.SEEK_END) else b""
-    return Index(partial(_read, path, np.frombuffer(content, np.uint8), stamp))
+    _, about, checksums = _files(path)
+    try:
+        stored = StoredFiles(checksums, _REMEDY, required=about.exists())
+        content = np.frombuffer(stored.map(path), np.uint8)
+        details = json.loads(bytes(stored.read(about))) if stored.has_checksums else None
+    except InputError as error:
+        return Index(partial(_refuse, error))
+    return Index(partial(_read, content, details, stored.damaged(path, "it is no whole index")))
 
 
 def write_index(contents: Contents, path: Path) -> None:
@@ -42,31 +43,26 @@ def write_index(contents: Contents, path: Path) -> None:
         raise InputError(
             f"The index could not be written whole to {path}. Free some space, or use another disk."
         )
-    about = {
-        "format": _FORMAT,
+    details = {
         "ndim": contents.graph.ndim,
         "figures": asdict(contents.figures),
         "fingerprint": contents.fingerprint,
     }
-    checksum = _checksum(np.memmap(path, np.uint8, "r"), about)
-    # Backdated, so that a later write changes the time even on a coarse clock.
-    changed = (int(time.time()) - _BACKDATED_SECONDS) // 2 * 2 * 10**9
-    with path.open("ab") as stream:
-        inode, _ = _stamp(stream)
-        end = json.dumps({"about": about, "checksum": checksum, "stamp": [inode, changed]}).encode()
-        stream.write(end + len(end).to_bytes(_LENGTH_BYTES, "little"))
-    os.utime(path, ns=(changed, changed))
+    _, about, checksums = _files(path)
+    about.write_text(json.dumps(details), encoding="utf-8")
+    write_checksums(checksums, [path, about])
 
 
 def add_index(contents: Contents, root: Path, path: Path) -> None:
-    """Put the index into the saved folder `root` in one step, as a file that the next fit ends."""
+    """Put the finished index into the saved folder `root`, as files that the next fit removes."""
     # Beside the folder, where what a killed run leaves is not taken for the user's own.
     with draft(root.resolve()) as work:
         write_index(contents, work / path.name)
         if (marker := _marker(root, path)) is not None:
             (work / MARKER).write_text(json.dumps(marker))
             (work / MARKER).replace(root / MARKER)
-        (work / path.name).replace(path)
+        for file in _files(path):
+            (work / file.name).replace(file)
 
 
 def check_place(root: Path, path: Path) -> None:
@@ -74,48 +70,49 @@ def check_place(root: Path, path: Path) -> None:
     _marker(root, path)
 
 
+def _files(path: Path) -> tuple[Path, Path, Path]:
+    return path, path.with_suffix(".json"), path.with_suffix(".crc32.json")
+
+
 def _marker(root: Path, path: Path) -> dict[str, Any] | None:
-    """The folder's marker, with `path` among its files. No fit replaces a folder without one."""
+    """The folder's marker, with the index among its files. No fit replaces a folder without one."""
     try:
         marker = json.loads((root / MARKER).read_bytes())
-        files, name = set(marker["files"]), path.relative_to(root).as_posix()
+        earlier = set(marker["files"])
     except (OSError, ValueError, KeyError, TypeError):
         return None
-    if path.exists() and name not in files:
-        raise InputError(f"{path} is a file that aspecta did not write there. Move it away.")
-    return marker | {"files": sorted(files | {name})}
+    names = {file.relative_to(root).as_posix() for file in _files(path)}
+    for file in (root / name for name in sorted(names - earlier)):
+        if file.exists():
+            raise InputError(f"{file} is a file that aspecta did not write there. Move it away.")
+    return marker | {"files": sorted(earlier | names)}
 
 
-def _read(path: Path, content: np.ndarray[Any, Any], stamp: list[int]) -> Contents:
-    problem = InputError(
-        f"{path} is damaged, or is no index that this aspecta wrote. "
-        "Build it again with `aspecta index`, or search without --approximate."
-    )
-    end = _LENGTH_BYTES + int.from_bytes(content[-_LENGTH_BYTES:].tobytes(), "little")
+def _refuse(error: InputError) -> Contents:
+    raise error
+
+
+def _read(content: NDArray[Any], details: dict[str, Any] | None, damaged: InputError) -> Contents:
     try:
-        ending = json.loads(content[-end:-_LENGTH_BYTES].tobytes())
-        about, body = ending["about"], content[:-end]
-        intact = ending["stamp"] == stamp or ending["checksum"] == _checksum(body, about)
-        if intact and about["format"] == _FORMAT:
-            graph = new_graph(ndim=about["ndim"])
-            graph.view(body.data)
-            graph.viewed = body  # USearch does not keep it alive
-            mapped.release(body)
-            return Contents(graph, Figures(**about["figures"]), about["fingerprint"])
+        if details is None:
+            content, details = _from_one_file(content)
+        graph = new_graph(ndim=details["ndim"])
+        graph.view(mapped.verify(content).data)
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, RuntimeError) as error:
-        raise problem from error
-    raise problem
+        raise damaged from error
+    graph.viewed = content  # USearch does not keep it alive
+    return Contents(graph, Figures(**details["figures"]), details["fingerprint"])
 
 
-def _stamp(stream: IO[bytes]) -> list[int]:
-    status = os.fstat(stream.fileno())
-    return [status.st_ino, status.st_mtime_ns]
-
-
-def _checksum(body: np.ndarray[Any, Any], about: dict[str, Any]) -> int:
-    checksum = zlib.crc32(json.dumps(about).encode())
+def _from_one_file(content: NDArray[Any]) -> tuple[NDArray[Any], dict[str, Any]]:
+    """Split an index of 0.2.0: USearch's bytes, then JSON, then the JSON's length in two bytes."""
+    end = 2 + int.from_bytes(content[-2:].tobytes(), "little")
+    ending, body = json.loads(content[-end:-2].tobytes()), content[:-end]
+    checksum = zlib.crc32(json.dumps(ending["about"]).encode())
     for part in mapped.blocks(body):
         checksum = zlib.crc32(body[part].data, checksum)
-    return checksum
+    if checksum != ending["checksum"]:
+        raise ValueError("the checksum differs")
+    return body, ending["about"]

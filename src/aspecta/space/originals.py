@@ -1,19 +1,21 @@
 """What a saved folder keeps of its fit's input: the members' vectors and facts, once for all."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from aspecta import mapped
 from aspecta.arrays import Floats, Ints
-from aspecta.errors import InputError
+from aspecta.checksums import VECTORS, StoredFiles
 from aspecta.ids import Ids
 from aspecta.rows import file_reader
-from aspecta.space.damage import reading
+from aspecta.space.damage import REMEDY, reading
 from aspecta.space.space import Spaces
 from aspecta.vectors import Vectors
 
@@ -21,7 +23,7 @@ _FACTS_AT_ONCE = 50_000
 
 
 class SavedVectors(Vectors):
-    """Vectors that were checked before they were saved. Their text is read when first used."""
+    """Vectors that were checked before they were saved. Their files are verified on first use."""
 
     def __init__(
         self,
@@ -35,10 +37,18 @@ class SavedVectors(Vectors):
     ) -> None:
         if matrix.ndim != 2 or matrix.dtype.kind != "f":
             raise ValueError(f"its {name} are no matrix of numbers")
-        self.matrix, self.name, self.labels = np.asarray(matrix), name, labels
+        self._mapped, self.name, self.labels = matrix, name, labels
         self.columns = None if columns is None else list(columns)
-        self._in_files = self.matrix, file_reader(self.matrix)
+        self._in_files = matrix, file_reader(matrix)
         self._ids, self._record = ids, trained_on
+
+    @cached_property
+    def matrix(self) -> Floats:  # type: ignore[override]
+        return mapped.verify(self._mapped)
+
+    @property
+    def unverified(self) -> Floats:
+        return vars(self).get("matrix", self._mapped)
 
     @cached_property
     def ids(self) -> Ids:  # type: ignore[override]
@@ -47,13 +57,17 @@ class SavedVectors(Vectors):
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_ids": None}
 
-    def check_if_small(self) -> None:
-        """Look for damage at once where that takes no time."""
-        if self.matrix.nbytes <= mapped.MOST_BYTES_IN_MEMORY:
-            try:
-                Vectors(self.ids, self.matrix, columns=self.columns)
-            except InputError as error:
-                raise ValueError("its ids or numbers are not as they were written") from error
+
+@dataclass(frozen=True, eq=False)
+class Unverified:
+    """A value that is read from a mapped file, whose `content` is verified before its first use."""
+
+    value: Any
+    content: NDArray[Any]
+
+    def verified(self) -> Any:
+        mapped.verify(self.content)
+        return self.value
 
 
 def write_originals(spaces: Spaces, root: Path) -> Ints:
@@ -74,11 +88,7 @@ def write_originals(spaces: Spaces, root: Path) -> Ints:
         write_vectors(vectors, folder)
         saved_rows = np.arange(len(vectors), dtype=np.uint32)
     else:
-        # Written with no columns, which then follow in blocks, straight from their file.
-        bare = np.empty((len(members), 0), np.float32)
-        text = SavedVectors(bare, vectors.name, lambda: members, trained_on=vectors.trained_on)
-        write_vectors(text, folder)
-        mapped.save_npy(folder / "vectors.npy", vectors.matrix, np.flatnonzero(is_member))
+        write_vectors(vectors, folder, np.flatnonzero(is_member))
         saved_rows = np.cumsum(is_member, dtype=np.uint32) - 1
     # Sets of hashes are far smaller than sets of text. At worst, one keeps a fact too many.
     about_members = pl.any_horizontal(pl.col("head", "tail").hash().is_in(members.hash().implode()))
@@ -89,40 +99,38 @@ def write_originals(spaces: Spaces, root: Path) -> Ints:
     return saved_rows
 
 
-def read_originals(root: Path, name: str, ids_bytes: int | None) -> dict[str, Any]:
+def read_originals(stored: StoredFiles, name: str) -> dict[str, Any]:
     """The spaces' `vectors` and `triples`.
 
     Each file is opened now, since a later fit may replace the folder, but read only on use. Not
     by `read_vectors`, whose imports alone would take longer than a search.
     """
-    folder = root / "original"
-    matrix = np.load(folder / "vectors.npy", mmap_mode="r")
-    with (folder / "ids.txt").open("rb") as stream:
-        text = mapped.map_file(stream, folder / "ids.txt")
-    if ids_bytes not in (None, len(text)):
-        raise ValueError("original/ids.txt is not as long as it was written")
+    root, folder = stored.folder, stored.folder / "original"
+    own = StoredFiles(folder / VECTORS, REMEDY, required=stored.has_checksums)
+    matrix, text = own.matrix(folder / "vectors.npy"), own.open(folder / "ids.txt")
     record = folder / "trained_on.parquet"
-    trained_on = partial(_collected, root, _opened(record)) if record.exists() else None
+    trained_on = partial(_collected, root, _opened(own, record)) if own.has(record) else None
 
     def ids() -> pl.Series:
         with reading(root):
-            lines = pl.Series([str(text, "utf-8")]).str.split("\n")[0][:-1]
+            lines = pl.Series([str(mapped.verify(text).data, "utf-8")]).str.split("\n")[0][:-1]
             if len(lines) != len(matrix):
                 raise ValueError("its files disagree in size")
             return lines
 
     vectors = SavedVectors(matrix, name, ids, trained_on=trained_on)
-    vectors.check_if_small()
-    return {"vectors": vectors, "triples": _opened(root / "triples.parquet")}
+    return {"vectors": vectors, "triples": _opened(stored, root / "triples.parquet")}
 
 
-def _collected(root: Path, table: pl.LazyFrame) -> pl.DataFrame:
+def _collected(root: Path, table: Unverified) -> pl.DataFrame:
     with reading(root):
-        return table.collect()
+        return table.verified().collect()
 
 
-def _opened(path: Path) -> pl.LazyFrame:
+def _opened(stored: StoredFiles, path: Path) -> Unverified:
+    content = stored.open(path)
     with path.open("rb") as stream:
         table = pl.scan_parquet(stream)  # Polars keeps a descriptor of its own
-    table.collect_schema()  # fails if the file is cut short
-    return table
+    if not stored.has_checksums:
+        table.collect_schema()  # fails if the file is cut short
+    return Unverified(table, content)

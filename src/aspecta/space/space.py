@@ -13,7 +13,6 @@ from aspecta.arrays import Bools, Floats, Ints, row_blocks
 from aspecta.errors import InputError
 from aspecta.folders import StrPath
 from aspecta.probes.fitted import Probes
-from aspecta.space.damage import finite
 from aspecta.space.selection import AxisNames, one_axis
 from aspecta.vectors import Vectors
 
@@ -170,7 +169,7 @@ class Space:
         """The weighted distance that `similar`, `explain` and `cluster` share."""
         from aspecta.space.uses.distance import Metric
 
-        return Metric(self.axes, self.coordinates.matrix)
+        return Metric(self.axes, self.coordinates.unverified)
 
     @property
     def member_labels(self) -> pl.Series:
@@ -193,7 +192,7 @@ class Space:
 
     def original(self, members: Ints) -> Floats:
         """The original vectors of the members at these positions."""
-        return finite(self.vectors.rows(self.original_rows[members]), self.vectors.matrix)
+        return self.vectors.rows(self.original_rows[members])
 
     def original_blocks(self) -> Iterator[tuple[Ints, Floats]]:
         """All members' positions and original vectors, a block at a time in their file's order."""

@@ -1,5 +1,6 @@
 """Saved spaces: JSON, Parquet and NumPy arrays, and never a pickle."""
 
+import io
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,22 +12,32 @@ import polars as pl
 
 from aspecta import mapped, names
 from aspecta.arrays import Ints
+from aspecta.checksums import StoredFiles, write_checksums
 from aspecta.errors import InputError, examples
 from aspecta.folders import StrPath, output_folder
 from aspecta.probes.fitted import Probes
-from aspecta.space.damage import reading
-from aspecta.space.originals import SavedVectors, read_originals, write_originals
+from aspecta.space.damage import REMEDY, reading
+from aspecta.space.originals import SavedVectors, Unverified, read_originals, write_originals
 from aspecta.space.space import Space, Spaces
 
 if TYPE_CHECKING:
     from aspecta.space.uses.approximate import Figures, Index
 
-FORMAT = 1
+FORMAT = 2
 INDEX = "spaces.json"
 KIND = "fit"
+_CHECKSUMS = "spaces.crc32.json"
 _SEARCH_INDEX = "index.usearch"
 _LISTED = 40
 _MATRICES = ("left_out", "labels", "unseen")
+
+
+class SavedSpace(Space):
+    """A space whose large files are each verified when the attribute that needs it is read."""
+
+    def __getattribute__(self, name: str) -> Any:
+        value = super().__getattribute__(name)
+        return value.verified() if isinstance(value, Unverified) else value
 
 
 def is_saved_space(path: StrPath) -> bool:
@@ -46,35 +57,40 @@ def save(spaces: Spaces, path: StrPath) -> None:
             _write_space(space, _place(folder, number), saved_rows[space.original_rows])
             for number, space in enumerate(spaces.values())
         ]
-        index = {
-            "format": FORMAT,
-            "aspecta": version("aspecta"),
-            "ids_bytes": (folder / "original" / "ids.txt").stat().st_size,
-            "spaces": entries,
-        }
+        index = {"format": FORMAT, "aspecta": version("aspecta"), "spaces": entries}
         (folder / INDEX).write_text(json.dumps(index), encoding="utf-8")
+        files = [folder / INDEX, folder / "triples.parquet", *sorted(folder.glob("spaces/*/*"))]
+        write_checksums(folder / _CHECKSUMS, files)
+        for number, space in enumerate(spaces.values()):
+            if space.index is not None:
+                from aspecta.space.index_file import write_index
+
+                contents = space.index.checked(space.metric)
+                write_index(contents, _place(folder, number) / _SEARCH_INDEX)
         write_report(spaces, folder / "report.html")
 
 
 def load(path: StrPath, name: str | None = None) -> Space:
     """Open a saved space. Where the folder holds several, `name` is one's class or name."""
-    with _reading(path) as (folder, entries, source):
-        number = _named(folder, entries, name)
-        return _read_space(folder, number, entries[number], source)
+    with _reading(path) as (stored, entries, source):
+        number = _named(stored.folder, entries, name)
+        return _read_space(stored, number, entries[number], source)
 
 
 def load_with(path: StrPath, entities: Sequence[str], name: str | None = None) -> Space:
     """Open a space to ask about some entities: with no `name`, the one that has them all."""
-    with _reading(path) as (folder, entries, source):
+    with _reading(path) as (stored, entries, source):
         by_name = name is not None or len(entries) == 1
-        number = _named(folder, entries, name) if by_name else _holding(folder, entries, entities)
-        return _read_space(folder, number, entries[number], source)
+        number = (
+            _named(stored.folder, entries, name) if by_name else _holding(stored, entries, entities)
+        )
+        return _read_space(stored, number, entries[number], source)
 
 
 def load_all(path: StrPath) -> Spaces:
     """Open every space in a saved folder."""
-    with _reading(path) as (folder, entries, source):
-        spaces = (_read_space(folder, *numbered, source) for numbered in enumerate(entries))
+    with _reading(path) as (stored, entries, source):
+        spaces = (_read_space(stored, *numbered, source) for numbered in enumerate(entries))
         return Spaces({space.class_id: space for space in spaces})
 
 
@@ -83,9 +99,10 @@ def index_saved(path: StrPath, name: str | None, seed: int) -> tuple[Space, "Fig
     from aspecta.space.index_file import add_index, check_place
     from aspecta.space.uses.approximate import build
 
-    with _reading(path) as (folder, entries, source):
-        number = _named(folder, entries, name)
-        space = _read_space(folder, number, entries[number], source)
+    with _reading(path) as (stored, entries, source):
+        number = _named(stored.folder, entries, name)
+        space = _read_space(stored, number, entries[number], source)
+    folder = stored.folder
     file = _place(folder, number) / _SEARCH_INDEX
     check_place(folder, file)
     contents = build(space.metric, seed).checked(space.metric)
@@ -109,10 +126,12 @@ def _named(folder: Path, entries: list[dict[str, Any]], name: str | None) -> int
     return 0
 
 
-def _holding(folder: Path, entries: list[dict[str, Any]], entities: Sequence[str]) -> int:
-    numbers = set(range(len(entries)))
+def _holding(stored: StoredFiles, entries: list[dict[str, Any]], entities: Sequence[str]) -> int:
+    folder, numbers = stored.folder, set(range(len(entries)))
     members = pl.concat(
-        _table(_place(folder, number) / "members.parquet").select("id", "label", space=number)
+        _table(stored, _place(folder, number) / "members.parquet").select(
+            "id", "label", space=number
+        )
         for number in numbers
     )
     for entity in entities:
@@ -144,10 +163,6 @@ def _write_space(space: Space, folder: Path, original_rows: Ints) -> dict[str, A
     for name in _MATRICES:
         mapped.save_npy(folder / f"{name}.npy", getattr(space, name))
     np.savez(folder / "probes.npz", **space.probes.to_arrays())
-    if space.index is not None:
-        from aspecta.space.index_file import write_index
-
-        write_index(space.index.checked(space.metric), folder / _SEARCH_INDEX)
     return {
         "name": space.name,
         "class": space.class_id,
@@ -156,12 +171,17 @@ def _write_space(space: Space, folder: Path, original_rows: Ints) -> dict[str, A
     }
 
 
-def _read_space(root: Path, number: int, entry: dict[str, Any], source: dict[str, Any]) -> Space:
-    folder = _place(root, number)
-    members, axes = _table(folder / "members.parquet"), _table(folder / "axes.parquet")
-    coordinates = np.load(folder / "coordinates.npy", mmap_mode="r")
-    matrices = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in _MATRICES}
-    with np.load(folder / "probes.npz") as arrays:
+def _read_space(
+    stored: StoredFiles, number: int, entry: dict[str, Any], source: dict[str, Any]
+) -> Space:
+    folder = _place(stored.folder, number)
+    members, axes = (
+        _table(stored, folder / "members.parquet"),
+        _table(stored, folder / "axes.parquet"),
+    )
+    coordinates = stored.matrix(folder / "coordinates.npy")
+    matrices = {name: stored.matrix(folder / f"{name}.npy") for name in _MATRICES}
+    with np.load(io.BytesIO(stored.read(folder / "probes.npz"))) as arrays:
         probes = Probes.from_arrays(arrays)
     shapes = {matrix.shape for matrix in (coordinates, *matrices.values())}
     if shapes | {(len(members), len(probes.kinds))} != {(len(members), len(axes))}:
@@ -173,15 +193,15 @@ def _read_space(root: Path, number: int, entry: dict[str, Any], source: dict[str
         columns=axes["name"].to_list(),
         labels=members["label"],
     )
-    on_axes.check_if_small()
-    space = Space(
+    unverified: dict[str, Any] = {name: Unverified(each, each) for name, each in matrices.items()}
+    space = SavedSpace(
         name=entry["name"],
         class_id=entry["class"],
         axes=axes,
         coordinates=on_axes,
-        **matrices,
+        **unverified,
         held_out=members["held_out"].to_numpy(),
-        simtop=_table(folder / "simtop.parquet"),
+        simtop=_table(stored, folder / "simtop.parquet"),
         probes=probes,
         **source,
         settings=entry["settings"],
@@ -190,7 +210,7 @@ def _read_space(root: Path, number: int, entry: dict[str, Any], source: dict[str
     )
     if "original_row" in members:  # without it, they are looked up by id
         vars(space)["original_rows"] = rows = members["original_row"].to_numpy()
-        if rows.max() >= len(space.vectors.matrix):
+        if rows.max() >= len(space.vectors.unverified):
             raise ValueError("its files disagree in size")
     return space
 
@@ -203,13 +223,14 @@ def _index(path: Path) -> "Index | None":
     return open_index(path)
 
 
-def _table(path: Path) -> pl.DataFrame:
+def _table(stored: StoredFiles, path: Path) -> pl.DataFrame:
+    stored.verify(path)
     return pl.read_parquet(path, glob=False)
 
 
 @contextmanager
-def _reading(path: StrPath) -> Iterator[tuple[Path, list[dict[str, Any]], dict[str, Any]]]:
-    """Yield the folder, its index's entries, and the fields that its spaces share."""
+def _reading(path: StrPath) -> Iterator[tuple[StoredFiles, list[dict[str, Any]], dict[str, Any]]]:
+    """Yield the folder's files, its index's entries, and the fields that its spaces share."""
     if not is_saved_space(path):
         raise InputError(f"{path} holds no saved space. Name a folder that `aspecta fit` wrote.")
     with reading(path):
@@ -219,5 +240,7 @@ def _reading(path: StrPath) -> Iterator[tuple[Path, list[dict[str, Any]], dict[s
                 f"{path} was saved by a newer aspecta, in format {index['format']}; "
                 f"this one reads up to {FORMAT}. Upgrade aspecta."
             )
+        stored = StoredFiles(Path(path) / _CHECKSUMS, REMEDY, required=index["format"] > 1)
+        stored.verify(Path(path) / INDEX)
         name = index["spaces"][0]["origin"]["vectors"]["name"]
-        yield Path(path), index["spaces"], read_originals(Path(path), name, index.get("ids_bytes"))
+        yield stored, index["spaces"], read_originals(stored, name)

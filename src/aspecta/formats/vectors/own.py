@@ -1,7 +1,7 @@
 """Our own form: a folder with `vectors.npy` and `ids.txt`.
 
 Where they are known it also holds `trained_on.parquet`, and the columns' names and the rows'
-labels in `vectors.npy.names.json`.
+labels in `vectors.npy.names.json`. A folder that aspecta wrote has checksums of them all.
 """
 
 from functools import partial
@@ -9,18 +9,21 @@ from pathlib import Path
 
 import polars as pl
 
+from aspecta.arrays import Ints
+from aspecta.checksums import VECTORS, StoredFiles, write_checksums
 from aspecta.errors import InputError, examples
 from aspecta.formats.containers.arrays import read_npy
 from aspecta.formats.files import read_lines, whole
 from aspecta.formats.parquet import open_parquet
 from aspecta.formats.roles import TRIPLES
 from aspecta.formats.tables import read_table
-from aspecta.formats.vectors.side_names import read_side_names, write_side_names
+from aspecta.formats.vectors.side_names import read_side_names, side_path, write_side_names
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.mapped import save_npy
 from aspecta.vectors import Vectors
 
 FILES = ("vectors.npy",)
+_REMEDY = f"Copy or make the folder again. If you changed the file yourself, delete {VECTORS}."
 
 
 def claims(source: Source) -> bool:
@@ -28,29 +31,37 @@ def claims(source: Source) -> bool:
 
 
 def read(source: Source) -> Found:
+    stored = StoredFiles(source.folder / VECTORS, _REMEDY)
+    path, record = source.folder / "ids.txt", source.folder / "trained_on.parquet"
+    own_ids = [path] if source.ids is None else []
+    for file in filter(stored.has, [source.path, side_path(source.path), record, *own_ids]):
+        stored.verify(file)
     matrix = source.rows(read_npy(whole(source.path), source))
     rows = len(matrix)
-    path, record = source.folder / "ids.txt", source.folder / "trained_on.parquet"
     # Taken as they are, so that any id survives; a file that is not one id a row is a user's.
-    ids = read_lines(path)["text"] if source.ids is None and path.is_file() else None
+    ids = read_lines(path)["text"] if own_ids and path.is_file() else None
     if ids is None or len(ids) != rows:
         ids = source.names(rows, "ids.txt")
     trained_on = partial(read_table, open_parquet(record), TRIPLES) if record.is_file() else None
     return Found("aspecta", ids, matrix, trained_on=trained_on, **read_side_names(source.path))
 
 
-def write_vectors(vectors: Vectors, folder: Path) -> None:
-    """Write into an existing folder."""
-    ids = vectors.ids.series
+def write_vectors(vectors: Vectors, folder: Path, rows: Ints | None = None) -> None:
+    """Write into an existing folder. With ascending `rows`, write only those, and no labels."""
+    ids = vectors.ids.series if rows is None else vectors.ids.series.gather(rows)
     if len(bad := ids.filter(ids.str.contains("[\n\r\0]|^\ufeff"))):
         raise InputError(
             f"{vectors.name}: ids.txt has one id a line, so it cannot hold {examples(bad)}. "
             "Remove the line breaks and control characters from these ids."
         )
-    save_npy(folder / "vectors.npy", vectors.matrix)
-    with (folder / "ids.txt").open("wb") as stream:
+    matrix, lines, record = (folder / n for n in ("vectors.npy", "ids.txt", "trained_on.parquet"))
+    save_npy(matrix, vectors.matrix, rows)
+    with lines.open("wb") as stream:
         ids.to_frame().write_csv(stream, include_header=False, quote_style="never")
-    write_side_names(vectors, folder / "vectors.npy")
+    if rows is None:
+        write_side_names(vectors, matrix)
     if vectors.trained_on is not None:
-        with (folder / "trained_on.parquet").open("wb") as stream:
+        with record.open("wb") as stream:
             vectors.trained_on.lazy().cast({pl.Categorical: pl.String}).sink_parquet(stream)
+    written = filter(Path.exists, [matrix, lines, record, side_path(matrix)])
+    write_checksums(folder / VECTORS, written)

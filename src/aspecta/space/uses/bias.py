@@ -10,7 +10,6 @@ from aspecta.arrays import UNKNOWN, Floats, Ints, row_blocks
 from aspecta.display import Section
 from aspecta.errors import InputError
 from aspecta.names import listed
-from aspecta.space.damage import finite
 from aspecta.space.selection import AxisNames, named_axes
 from aspecta.space.uses.result import Result, marked_names
 
@@ -104,7 +103,7 @@ def _products(scores: Floats, labels: Ints, group: Ints) -> Floats:
         columns *= (label != UNKNOWN) & (held != UNKNOWN)
         sums += columns @ columns.T
     mapped.release(scores, labels)
-    return finite(sums, scores)
+    return sums
 
 
 def _correlation(centred: Floats, column: int, size: int) -> float | None:

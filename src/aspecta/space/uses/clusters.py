@@ -12,7 +12,6 @@ from aspecta import mapped
 from aspecta.arrays import Floats
 from aspecta.display import Section
 from aspecta.errors import InputError
-from aspecta.space.damage import finite
 from aspecta.space.uses.result import Result, marked_names
 
 if TYPE_CHECKING:
@@ -36,10 +35,7 @@ def cluster(space: "Space", k: int, weights: Floats, seed: int) -> Result:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model = KMeans(k, n_init=4, random_state=seed).fit(points)
     assigned = np.concatenate(
-        [
-            model.predict(finite(coordinates[part], coordinates) * scale)
-            for part in mapped.blocks(coordinates)
-        ]
+        [model.predict(coordinates[part] * scale) for part in mapped.blocks(coordinates)]
     )
 
     sizes = np.bincount(assigned, minlength=k)

@@ -9,7 +9,6 @@ import polars as pl
 from aspecta.arrays import Floats, Ints, row_blocks, strided
 from aspecta.errors import InputError
 from aspecta.names import listed
-from aspecta.space.damage import finite
 from aspecta.space.selection import AxisNames, named_axes
 from aspecta.space.uses.pages import Pages
 
@@ -127,7 +126,7 @@ class Metric:
             if known is None:
                 for few in row_blocks(len(block), _BLOCK // 4):  # few enough to stay in the cache
                     lengths[part][few] = np.square(block[few]) @ weights
-        longest = finite(lengths.max(), matrix)
+        longest = lengths.max()
         self._lengths = weights.tobytes(), lengths
         rough += lengths
         return rough, float(longest)

@@ -9,7 +9,6 @@ from aspecta.arrays import row_blocks
 from aspecta.display import Section
 from aspecta.errors import InputError
 from aspecta.names import listed
-from aspecta.space.damage import finite
 from aspecta.space.selection import AxisNames, named_axes
 from aspecta.space.uses.distance import lowest
 from aspecta.space.uses.result import Result, check_count, confirmed, marked_names
@@ -57,7 +56,6 @@ def find(space: "Space", with_: AxisNames, without: AxisNames, k: int) -> Result
                 odds = np.exp(logits.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT, out=logits), out=logits)
                 with np.errstate(over="ignore"):
                     cost += odds * (1 + cost)
-    finite(np.minimum(costs.min(), 0), space.left_out)  # infinite odds are possible; NaN is not
     close = lowest(costs, min(k, space.members))
     best = close[np.argsort(costs[close], kind="stable")[:k]]
 

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from aspecta import mapped
 from aspecta.arrays import Ints, row_blocks
-from aspecta.space.damage import finite
 
 MOST_BYTES_KEPT = 1 << 30
 
@@ -29,12 +28,14 @@ class Pages:
         """As `mapped.blocks`."""
         if not self._kept:
             return mapped.blocks(*matrices)
-        row_bytes = sum(matrix[:1].nbytes for matrix in matrices)
+        row_bytes = sum(mapped.verify(matrix)[:1].nbytes for matrix in matrices)
         return iter(row_blocks(len(matrices[0]), max(1, mapped.BLOCK_BYTES // row_bytes)))
 
     def rows(self, matrix: NDArray[Any], positions: Ints) -> NDArray[Any]:
         """As `mapped.gather`."""
-        return finite(matrix[positions] if self._kept else mapped.gather(matrix, positions), matrix)
+        if self._kept:
+            return mapped.verify(matrix, positions)[positions]
+        return mapped.gather(matrix, positions)
 
     @property
     def _kept(self) -> bool:

@@ -10,7 +10,6 @@ from aspecta import mapped
 from aspecta.arrays import UNKNOWN, Bools, Floats, Ints
 from aspecta.probes.calibration import fit_sigmoid, sigmoid
 from aspecta.probes.fitted import Probes
-from aspecta.space.damage import finite
 from aspecta.space.uses.distance import lowest
 
 _FEWEST_UNSEEN = 10  # positives and negatives that a relation needs for a calibration of its own
@@ -102,7 +101,7 @@ class Judge:
             mapped.release(labels, unseen, self.left_out[:, column])
 
     def _logits(self, rows: Ints, column: int) -> Floats:
-        scores = finite(self.left_out[:, column][rows], self.left_out)
+        scores = self.left_out[:, column][rows]
         return self.probes.slope[column] * scores + self.probes.intercept[column]
 
     def _strongest(self, rows: Ints, column: int, logits: Floats, evidence: Floats) -> pl.DataFrame:
