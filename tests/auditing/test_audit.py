@@ -11,6 +11,8 @@ from auditing.planted import IDS, KINDS, QUICK
 import aspecta
 from aspecta import InputError, Vectors
 from aspecta.auditing.findings import findings
+from aspecta.auditing.result import TABLES
+from aspecta.graph import TEST, TRAIN, build_graph
 
 
 def f1(result, source, method):
@@ -57,7 +59,7 @@ def test_type_triples_never_reach_the_baselines(reverse):
     assert result.sources["saw_types"].item() == "no"
 
 
-@pytest.mark.parametrize(("extra", "answer"), [([], "no"), ([("e000", "a", "cat")], "yes")])
+@pytest.mark.parametrize(("extra", "answer"), [([], "no"), ([("e000", "rdf:type", "cat")], "yes")])
 def test_a_training_record_settles_whether_types_were_seen(extra, answer):
     record = planted.table([*planted.links(True), *extra], "head relation tail")
     graph = planted.graph(type_relations=("rdf:type",))
@@ -87,6 +89,106 @@ def test_baselines_see_only_what_the_vectors_were_trained_on():
         planted.graph(False, telling), planted.vectors(trained_on=record), **QUICK
     )
     assert f1(result, "graph", "linear") < 0.55
+
+
+def rows_of(result, source):
+    """All that the audit says of one source and of its baseline, whatever that is called."""
+    baseline = result.sources.filter(source=source)["baseline"].item()
+    found = {}
+    for name in TABLES:
+        table = getattr(result, name)
+        if "source" in table.columns:
+            table = table.filter(pl.col("source").is_in([source, baseline]))
+            table = table.with_columns(pl.col("source") == source)
+        elif "baseline" in table.columns:
+            table = table.filter(baseline=baseline)
+        found[name] = table.drop("baseline", strict=False).to_dicts()
+    return found
+
+
+def test_no_figure_of_a_model_depends_on_the_other_models():
+    telling = [(id_, "likes", f"{kind} food") for id_, kind in planted.types()]
+    graph = planted.graph(False, telling)
+    record = planted.table(planted.links(False), "head relation tail")
+    models = {
+        "all": planted.vectors(2, seed=1),
+        "part": planted.vectors(3, trained_on=record),
+        "same": planted.vectors(1, seed=2),
+    }
+    options = {"methods": ["knn", "ward"], "repeats": 2}
+    together = aspecta.audit(graph, models, model="svd", **options)
+    for name, vectors in models.items():
+        alone = aspecta.audit(graph, {name: vectors}, **options)
+        assert alone.sources["baseline"].item() == "graph"
+        assert rows_of(together, name) == rows_of(alone, name)
+    assert together.sources["baseline"].to_list() == [
+        "graph for all, same", "graph for part", "graph for all, same", "graph for svd"
+    ]  # fmt: skip
+    assert set(together.verdicts.filter(source="part")["verdict"]) == {"beats the graph"}
+    assert set(together.verdicts.filter(source="all")["verdict"]) == {"falls short"}
+    assert any("part with “graph for part” (600" in detail for _, detail in findings(together))
+
+
+def test_a_model_without_the_held_out_entities_changes_no_other():
+    triples = planted.table(planted.links(True), "head relation tail")
+    graph = build_graph(
+        triples.with_columns(split=pl.when(pl.col("head") < IDS[9]).then(TEST).otherwise(TRAIN)),
+        types=planted.table(planted.types(), "entity class"),
+    )
+    whole = planted.vectors(2)
+    both = {"whole": whole, "trained": Vectors(IDS[9:], whole.matrix[9:])}
+    alone = aspecta.audit(graph, {"whole": whole}, **QUICK)
+    assert rows_of(aspecta.audit(graph, both, **QUICK), "whole") == rows_of(alone, "whole")
+
+
+def test_a_model_is_trained_without_the_type_triples():
+    stated = [(id_, "isA", kind) for id_, kind in planted.types()]
+    result = aspecta.audit(planted.graph(False, stated), model="svd", **QUICK)
+    assert result.sources["saw_types"].item() == "no"
+    assert result.verdicts["at_chance"].all()
+    # The control: it learns the same links to things that are not the classes.
+    alike = [(id_, "isA", f"{kind} lover") for id_, kind in planted.types()]
+    assert (
+        f1(aspecta.audit(planted.graph(False, alike), model="svd", **QUICK), "svd", "linear") > 0.8
+    )
+
+
+@pytest.mark.parametrize("recorded", [False, True])
+@pytest.mark.parametrize(("relation", "size"), [("isA", 300), ("visits", 60)])
+def test_vectors_that_saw_types_do_not_beat_the_graph(recorded, relation, size):
+    """The 60 are under a tenth of their relation, but a fifth of each class."""
+    stated = [(id_, relation, kind) for id_, kind in planted.types()[:size]]
+    graph = planted.graph(False, stated)
+    vectors = planted.vectors(trained_on=graph.as_text(graph.triples) if recorded else None)
+    result = aspecta.audit(graph, vectors, **QUICK)
+    assert result.sources["saw_types"].item() == ("yes" if recorded else "probably")
+    assert set(result.verdicts["verdict"]) == {"ahead, but saw types"}
+    assert "beats" not in findings(result)[0][0]
+
+
+@pytest.mark.parametrize(
+    ("options", "refused"),
+    [
+        ({"time_limit": 5}, "time-limit"),
+        ({"time_limit": 5, "model": "svd"}, "time-limit"),
+        ({"classes": KINDS, "max_experiments": 2}, "max-experiments"),
+        ({"max_experiments": 0, "repeats": 5}, "repeats"),
+        ({"methods": ["knn"], "max_clustered": 200}, "max-clustered"),
+        ({"aspect_classes": [], "min_count": 5}, "min-count"),
+        ({"aspect_classes": ["cat"], "min_members": 5}, "min-members"),
+    ],
+)
+def test_an_option_without_effect_is_refused(options, refused):
+    with pytest.raises(InputError, match=f"--{refused} "):
+        aspecta.audit(planted.graph(), planted.vectors(), **options)
+
+
+def test_the_report_gets_figures_unrounded(tmp_path):
+    result = aspecta.audit(planted.graph(), planted.vectors(1), **QUICK)
+    result.save(tmp_path / "out")
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    data = json.loads(page.split('id="data">')[1].split("</script>")[0])
+    assert data["verdicts"] == result.verdicts.to_dicts()
 
 
 def test_a_record_of_other_triples_does_not_starve_the_baselines(caplog):

@@ -39,9 +39,7 @@ def test_a_samples_features_are_its_rows_of_the_whole_graphs(facts, seed):
     graph = build_graph(table([list(map(str, fact)) for fact in facts], "head relation tail"))
     rng, size = np.random.default_rng(seed), len(graph.entities)
     trained, members = rng.random(len(graph.triples)) < 0.8, np.flatnonzero(rng.random(size) < 0.7)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(links, "_BLOCK", 7)
-        own = Features.of(links.Links(graph, trained), members).among(members[1:])
+    own = Features.of(links.Links(graph, trained, block_size=7), members).among(members[1:])
     held, degrees = np.zeros((size, 2, len(graph.relations))), np.zeros(size)
     for head, relation, tail in graph.triples[trained]:
         held[head, 0, relation] = held[tail, 1, relation] = 1

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from aspecta.auditing.classification import BEATS, MATCHES, SHORT
+from aspecta.auditing.classification import BEATS, MATCHES, SAW_TYPES, SHORT
 from aspecta.auditing.result import Audit
 from aspecta.pages import counted, score
 
@@ -19,6 +19,7 @@ def summary(audit: Audit) -> pl.DataFrame:
     parts = [
         audit.verdicts.group_by("source").agg(
             beats=(verdict == BEATS).sum(),
+            ahead=(verdict == SAW_TYPES).sum(),
             matches=(verdict == MATCHES).sum(),
             short=(verdict == SHORT).sum(),
             at_chance=pl.col("at_chance").sum(),
@@ -42,6 +43,7 @@ def findings(audit: Audit) -> list[Finding]:
     table = summary(audit)
     found = [
         *(_verdicts(audit, name) for name in table["source"]),
+        _baselines(table),
         _types_seen(table),
         _depth(audit),
         _neighbours(table),
@@ -56,14 +58,19 @@ def _verdicts(audit: Audit, source: str) -> Finding | None:
     if not len(rows):
         return None
     beats = rows.filter(verdict=BEATS).sort("difference_low", descending=True)
+    ahead = rows.filter(verdict=SAW_TYPES).sort("difference_low", descending=True)
     short = rows.filter(verdict=SHORT).sort("difference_high")
+    classes = counted(len(rows), "class", "classes")
+    lead = f"beats the graph on {len(beats)} of {classes}"
+    if len(ahead):
+        lead = f"leads the graph on {len(ahead)} of {classes} (but saw types)"
     headline = (
-        f"{source} beats the graph on {len(beats)} of {counted(len(rows), 'class', 'classes')}, "
-        f"matches it on {len(rows) - len(beats) - len(short)} and falls short on {len(short)}."
+        f"{source} {lead}, matches it on {len(rows.filter(verdict=MATCHES))} "
+        f"and falls short on {len(short)}."
     )
     sentences = [f"Mean F1 is {_mean(rows['f1'])}, and the graph's {_mean(rows['graph_f1'])}."]
     for opening, chosen in (
-        ("Ahead on", beats),
+        ("Ahead on", pl.concat([beats, ahead])),
         ("Behind on", short),
         ("No better than chance on", rows.filter("at_chance")),
     ):
@@ -81,6 +88,19 @@ def _mean(values: pl.Series) -> str:
     return score(float(values.to_numpy().mean()))
 
 
+def _baselines(table: pl.DataFrame) -> Finding | None:
+    if table["baseline"].n_unique() == 1:
+        return None
+    each = "; ".join(
+        f"{source} with “{baseline}” ({triples:,} triples)"
+        for source, baseline, triples in table["source", "baseline", "baseline_triples"].rows()
+    )
+    return (
+        "The models were trained on different triples.",
+        f"Each is compared with a baseline that sees its own: {each}.",
+    )
+
+
 def _types_seen(table: pl.DataFrame) -> Finding | None:
     words = {"yes": "was", "probably": "was probably"}
     seen = [
@@ -92,7 +112,8 @@ def _types_seen(table: pl.DataFrame) -> Finding | None:
         return None
     return (
         "; ".join(seen) + ".",
-        "High scores may show storing rather than inferring. The baselines saw no type.",
+        "The baselines saw no type, so a lead may show storing rather than inferring, and does "
+        "not count as beating the graph. --model trains without type triples.",
     )
 
 
@@ -115,13 +136,16 @@ def _neighbours(table: pl.DataFrame) -> Finding | None:
     rows = table.drop_nulls("overlap")
     if not len(rows):
         return None
-    each = ", ".join(f"{value:.1%} for {name}" for name, value in rows["source", "overlap"].rows())
+    each = ", ".join(
+        f"{overlap:.1%} for {name} (chance is {chance:.1%})"
+        for name, overlap, chance in rows["source", "overlap", "chance"].rows()
+    )
     return (
         "Near vectors are "
         + ("mostly" if (rows["overlap"] > 0.5).all() else "often not")
         + " similar entities.",
         f"Of an entity's {SHOWN_K} most similar entities in the graph, its {SHOWN_K} nearest "
-        f"vectors hold {each}; chance is {rows['chance'][0]:.1%}.",
+        f"vectors hold {each}.",
     )
 
 

@@ -21,9 +21,10 @@ from aspecta.auditing.links import Links
 from aspecta.auditing.result import Audit
 from aspecta.auditing.settings import AuditSettings
 from aspecta.auditing.similarity import Pool
-from aspecta.auditing.sources import Source
+from aspecta.auditing.sources import Source, baselines_for
+from aspecta.auditing.type_triples import TypeTriples
 from aspecta.errors import examples
-from aspecta.graph import Graph
+from aspecta.graph import TRAIN
 from aspecta.notes import log
 
 _NEIGHBOURS_COST, _HEALTH_COST = 30, 3  # for each candidate
@@ -31,7 +32,7 @@ _CLUSTERING_COST = 1 / 15  # for each pair of members
 
 
 def measure(
-    graph: Graph,
+    types: TypeTriples,
     sources: list[Source],
     covered: Bools,
     plan: Plan,
@@ -40,27 +41,30 @@ def measure(
 ) -> Audit:
     """`groups` are the classes whose aspects are audited; None picks them."""
     (experiments, dropped), seed = plan, settings.seed
-    # The baselines get every triple that any of the models had, and no other.
-    links = Links(graph, np.any([source.trained for source in sources], axis=0))
-    if links.type_relations:
-        log.info(f"Type triples are kept from the baselines: {examples(links.type_relations)}.")
+    graph, baselines = types.graph, baselines_for(sources, types)
+    if types.relations:
+        log.info(f"Type triples are kept from the baselines: {examples(types.relations)}.")
     if groups is None:
         codes = [code for experiment in experiments for code in experiment.classes]
-        groups = telling_classes(links, codes, covered, settings.min_members)
+        training = Links(graph, (graph.split == TRAIN) & ~types.mask)
+        groups = telling_classes(training, codes, covered, settings.min_members)
 
     def samples(size: int, each: int) -> list[Sample]:
         return [Sample.of(graph, e.classes, covered, size, each, seed) for e in experiments]
 
     classified = samples(settings.max_members, 5 * settings.min_size)
     clustered = samples(settings.max_clustered, settings.min_size)
-    contests = [Contest(sample, sources, settings) for sample in classified]
+    contests = [Contest(sample, sources, baselines, settings) for sample in classified]
     pool = Pool(covered, seed)
     sampled = np.concatenate([pool.members, *(each.members for each in classified)])
-    features = Features.of(links, distinct(sampled))
+    features = {each.name: Features.of(each.links, distinct(sampled)) for each in baselines}
 
     aspects = list(aspect_cells(graph, groups, sources, covered, settings))
     size = len(pool.members)
-    cells = [Cell(pool, _NEIGHBOURS_COST * size, partial(pool.task, features, sources)), *aspects]
+    cells = [*aspects]
+    for baseline in baselines:
+        draw = partial(pool.task, features[baseline.name], baseline.sources)
+        cells.append(Cell(baseline, _NEIGHBOURS_COST * size, draw))
     cells += [cell for contest in contests for cell in contest.cells(features)]
     for source in sources:
         cells.append(Cell(source, _HEALTH_COST * size, partial(shape_task, source.vectors, seed)))
@@ -70,13 +74,16 @@ def measure(
     results = run_cells(cells)
 
     rows = defaultdict[str, list[dict[str, Any]]](list)
-    rows["sources"] = [tables.source_row(links, source) for source in sources]
+    rows["sources"] = [tables.source_row(types, source, baselines) for source in sources]
+    saw_types = {row["source"] for row in rows["sources"] if row["saw_types"] != "no"}
     rows["dropped"] = [tables.dropped_row(graph, each) for each in dropped]
     rows["health"] = [{"source": s.name} | health(s.vectors, results[s]) for s in sources]
-    rows["neighbours"] = results[pool]
+    rows["neighbours"] = [
+        row for s in sources for b in baselines for row in results[b] if row["source"] == s.name
+    ]
     rows["aspects"] = [row for cell in aspects for row in results[cell.key]]
     for experiment, contest, sample in zip(experiments, contests, clustered, strict=True):
-        outcome, size = Outcome(contest, results), len(sample.members)
+        outcome, size = Outcome(contest, results, saw_types), len(sample.members)
         for table, row in tables.experiment_rows(graph, features, experiment, outcome, size):
             rows[table].append(row)
         rows["clustering"] += [
@@ -88,8 +95,8 @@ def measure(
         "name": graph.name,
         **graph_counts(graph),
         "entities_covered": int(covered.sum()),
-        "baseline_triples": int(links.kept.sum()),
-        "type_relations": links.type_relations,
+        "baseline_triples": int(baselines[0].links.kept.sum()) if len(baselines) == 1 else None,
+        "type_relations": types.relations,
     }
     return Audit.of(rows, about, settings)
 

@@ -17,10 +17,8 @@ def write_report(audit: Audit, path: Path) -> None:
     tables["dropped"] = audit.dropped.sort("members", "class", descending=[True, False]).head(
         _MOST_DROPPED
     )
-    rounded = {name: t.with_columns(pl.col(pl.Float64).round(5)) for name, t in tables.items()}
-    rounded["sdtype_curves"] = (
-        rounded["sdtype_curves"].group_by("experiment", "label", "class", maintain_order=True).all()
-    )
+    curve = "experiment", "baseline", "label", "class"
+    tables["sdtype_curves"] = audit.sdtype_curves.group_by(curve, maintain_order=True).all()
     sizes = pl.concat(table["class", "members"] for table in (audit.classes, audit.dropped))
     sizes = sizes.unique("class", keep="first").sort("members", "class", descending=True)
     write_page(
@@ -33,6 +31,6 @@ def write_report(audit: Audit, path: Path) -> None:
         findings=findings(audit),
         margin=MARGIN,
         shown_k=SHOWN_K,
-        data={name: table.to_dicts() for name, table in rounded.items()}
+        data={name: table.to_dicts() for name, table in tables.items()}
         | {"sizes": sizes.filter(pl.col("members") > 0).head(_MOST_DROPPED).rows()},
     )

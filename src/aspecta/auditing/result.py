@@ -31,7 +31,11 @@ def _schema(text: str, counts: str = "", figures: str = "", **others: Any) -> pl
 
 _TEXTS = pl.List(pl.String)
 TABLES = {
-    "sources": _schema("source trained_on saw_types", "rows dim entities_covered"),
+    "sources": _schema(
+        "source trained_on saw_types",
+        "rows dim entities_covered baseline_triples",
+        baseline=pl.String,
+    ),
     "experiments": _schema("name parent", "level members classified clustered", classes=_TEXTS),
     "classes": _schema("experiment class label", "members"),
     "classification": _schema("experiment source method", "", "f1±"),
@@ -41,13 +45,16 @@ TABLES = {
         "members",
         "f1 graph_f1 chance_f1 difference±",
         at_chance=pl.Boolean,
+        baseline=pl.String,
     ),
     "clustering": _schema(
         "experiment source method", "clusters sampled", "nmi± ari± v_measure± ami± noise±"
     ),
     "dropped": _schema("experiment class label reason", "members"),
-    "relations": _schema("experiment class label relation relation_label direction", "", "share"),
-    "sdtype_curves": _schema("experiment class label", "", "recall precision"),
+    "relations": _schema(
+        "experiment class label relation relation_label direction", "", "share", baseline=pl.String
+    ),
+    "sdtype_curves": _schema("experiment class label", "", "recall precision", baseline=pl.String),
     "neighbours": _schema("source", "k queries candidates", "overlap± chance±"),
     "health": _schema(
         "source",
@@ -68,7 +75,7 @@ class Audit:
     """What `audit` measured. A figure that could not be measured is null."""
 
     sources: pl.DataFrame
-    """The sets of vectors, and whether they were trained on type triples."""
+    """The sets of vectors, each with its baseline and whether it was trained on type triples."""
     experiments: pl.DataFrame
     """Each with its number of members, and how many of them were classified and clustered."""
     classes: pl.DataFrame

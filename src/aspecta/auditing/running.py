@@ -12,17 +12,19 @@ from aspecta.auditing.experiments import (
     read_experiments,
     usable,
 )
+from aspecta.auditing.links import Links
 from aspecta.auditing.measuring import measure
 from aspecta.auditing.result import Audit
-from aspecta.auditing.settings import AuditSettings
+from aspecta.auditing.settings import CLUSTERINGS, AuditSettings
 from aspecta.auditing.siblings import sibling_experiments
 from aspecta.auditing.sources import Given, Source, common_entities, free_name, read_named
+from aspecta.auditing.type_triples import TypeTriples
 from aspecta.embedding.recipes import EmbedSettings
 from aspecta.embedding.sources import vectors_for
 from aspecta.errors import InputError, require_extra
 from aspecta.folders import StrPath
 from aspecta.formats import read_graph
-from aspecta.graph import Graph
+from aspecta.graph import TRAIN, Graph
 from aspecta.names import listed
 from aspecta.notes import log
 from aspecta.tasks import job
@@ -58,6 +60,10 @@ def audit(
     options = AuditSettings.checked(settings)
     if classes and experiments is not None:
         raise InputError("Give --classes or --experiments, not both.")
+    models = [name.lower() for name in _listed(model)]
+    if time_limit is not None and set(models) <= {"svd"}:
+        raise InputError("--time-limit bounds the training of a --model other than svd. Drop it.")
+    _refuse_unused(options, bool(classes) or experiments is not None, aspect_classes)
     with job(scheduler, checkpoints):
         graph = read_graph(graph)
         named = [named_experiment(graph, _listed(classes))] if classes else []
@@ -66,13 +72,32 @@ def audit(
         groups = None
         if aspect_classes is not None:
             groups = [EntityClass.named(graph, name) for name in _listed(aspect_classes)]
-        models = [name.lower() for name in _listed(model)]
-        prepared = _prepared(graph, vectors, models, time_limit, named, options)
-        return measure(graph, *prepared, groups, options)
+        types = TypeTriples(graph)
+        prepared = _prepared(types, vectors, models, time_limit, named, options)
+        return measure(types, *prepared, groups, options)
+
+
+def _refuse_unused(
+    settings: AuditSettings, named: bool, aspect_classes: Sequence[str] | None
+) -> None:
+    """Refuse a setting that was changed although the other options leave it without effect."""
+    no_classes = not named and not settings.max_experiments
+    no_aspects = aspect_classes is not None and not _listed(aspect_classes)
+    for applies, names, when in (
+        (named, "max_experiments", "with --classes or --experiments"),
+        (no_classes, "methods repeats min_size max_clustered", "with --max-experiments 0"),
+        (not CLUSTERINGS & set(settings.methods), "max_clustered", "if no method clusters"),
+        (no_aspects, "probe min_share min_count", "if no aspects are audited"),
+        (no_aspects and no_classes, "max_members", "if no classes or aspects are audited"),
+        (no_classes or aspect_classes is not None, "min_members", "if no aspect class is picked"),
+    ):
+        for name in names.split() if applies else ():
+            if getattr(settings, name) != AuditSettings.model_fields[name].default:
+                raise InputError(f"--{name.replace('_', '-')} has no effect {when}. Drop it.")
 
 
 def _prepared(
-    graph: Graph,
+    types: TypeTriples,
     vectors: Given,
     models: list[str],
     time_limit: float | None,
@@ -80,6 +105,8 @@ def _prepared(
     options: AuditSettings,
 ) -> tuple[list[Source], Bools, Plan]:
     """The sources, the entities that all of them cover, and the experiments to run on those."""
+    graph = types.graph
+    training = Links(graph, (graph.split == TRAIN) & ~types.mask)
     for name in models:
         if name != "svd":
             recipe = EmbedSettings.checked({"model": name}).recipe
@@ -89,14 +116,14 @@ def _prepared(
         raise InputError("There is nothing to audit. Give --vectors, or a --model to train.")
     sources = [Source.of(graph, name, each) for name, each in by_name.items()]
     # Planned before any training too, so that a fault shows at once.
-    covered = common_entities(graph, sources)
+    covered = common_entities(training, sources)
     plan = _plan(graph, named, covered, options)
     for each in models:
         name = free_name(each, by_name)
-        by_name[name] = vectors_for(graph, None, each, options.seed, time_limit)
+        by_name[name] = vectors_for(types.removed(), None, each, options.seed, time_limit)
         sources.append(Source.of(graph, name, by_name[name]))
     if models:
-        covered = common_entities(graph, sources)
+        covered = common_entities(training, sources)
         plan = _plan(graph, named, covered, options)
 
     if not len(graph.types):

@@ -8,8 +8,9 @@ from aspecta.aspects.labelling import Thresholds
 from aspecta.probes.fitting import check_probe
 
 Method = Literal["linear", "mlp", "knn", "forest", "kmeans", "ward", "spectral", "optics"]
+CLUSTERINGS = {"kmeans", "ward", "spectral", "optics"}
 GRAPH = "graph"
-"""The source of the baselines, which see no vectors."""
+"""The name of the baseline, which sees no vectors, where all sources share one."""
 
 
 class AuditSettings(Thresholds):

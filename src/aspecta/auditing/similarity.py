@@ -28,15 +28,16 @@ class Pool:
     """The entities among which neighbours are sought."""
 
     def __init__(self, covered: Bools, seed: int) -> None:
-        self._rng = np.random.default_rng(seed)
-        self.members = np.sort(self._rng.permutation(np.flatnonzero(covered))[:MOST_CANDIDATES])
+        rng = np.random.default_rng(seed)
+        self.members = np.sort(rng.permutation(np.flatnonzero(covered))[:MOST_CANDIDATES])
+        self._order = rng.permutation(len(self.members))
 
     def task(self, features: Features, sources: Sequence[Source]) -> Task:
         """It carries only the links that a query shares with another candidate."""
         own = features.among(self.members)
         held = own.neighbours.sign()
         shared = held.sum(axis=0) > 1
-        queries = self._rng.permutation(np.flatnonzero(held @ shared))[:MOST_QUERIES]
+        queries = self._order[(held @ shared)[self._order] > 0][:MOST_QUERIES]
         held = held[:, shared & (held[queries].sum(axis=0) > 0)]
         points = {source.name: source.points(self.members) for source in sources}
         return partial(_overlaps, held, own.degrees, queries, points)

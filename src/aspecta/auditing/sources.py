@@ -1,6 +1,7 @@
 """The sets of vectors under audit, each with a name of its own."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -8,7 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from aspecta.arrays import Bools, Ints
+from aspecta.aspects.facts import entity_mask
+from aspecta.auditing.links import Links
 from aspecta.auditing.settings import GRAPH
+from aspecta.auditing.type_triples import TypeTriples
 from aspecta.coverage import trained_triples, vector_rows
 from aspecta.errors import InputError, examples
 from aspecta.folders import StrPath
@@ -30,6 +34,8 @@ class Source:
     """For each entity code, its row in `vectors` or -1."""
     trained: Bools
     """For each triple, whether the vectors were trained on it."""
+    recorded: bool
+    """Whether `trained` comes from the vectors' own record; otherwise it is assumed."""
 
     @classmethod
     def of(cls, graph: Graph, name: str, vectors: Vectors) -> "Source":
@@ -38,13 +44,37 @@ class Source:
             # Baselines with no triples would make any vectors look good.
             log.warning(
                 f"None of the triples that {name} was trained on is in {graph.name}, "
-                "so the baselines get the graph's training triples instead."
+                "so its baselines get the graph's training triples instead."
             )
-            trained = graph.split == TRAIN
-        return cls(name, vectors, rows, trained)
+            return cls(name, vectors, rows, graph.split == TRAIN, recorded=False)
+        return cls(name, vectors, rows, trained, vectors.has_trained_on)
 
     def points(self, entities: Ints) -> Rows:
         return self.vectors.select(self.rows[entities])
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """One training set without its type triples, and the sources that are compared with it."""
+
+    name: str
+    links: Links
+    sources: list[Source]
+
+
+def baselines_for(sources: Sequence[Source], types: TypeTriples) -> list[Baseline]:
+    """Give each distinct training set a baseline, named after its sources if there are several."""
+    groups = defaultdict[bytes, list[Source]](list)
+    for source in sources:
+        groups[np.packbits(source.trained & ~types.mask).tobytes()].append(source)
+    baselines: list[Baseline] = []
+    for group in groups.values():
+        name = GRAPH
+        if len(groups) > 1:
+            taken = [each.name for each in sources] + [each.name for each in baselines]
+            name = free_name(f"{GRAPH} for {', '.join(each.name for each in group)}", taken)
+        baselines.append(Baseline(name, Links(types.graph, group[0].trained & ~types.mask), group))
+    return baselines
 
 
 def read_named(given: Given, ids: Sequence[StrPath] = ()) -> dict[str, Vectors]:
@@ -73,14 +103,18 @@ def read_named(given: Given, ids: Sequence[StrPath] = ()) -> dict[str, Vectors]:
     return named
 
 
-def free_name(name: str, taken: Mapping[str, object]) -> str:
+def free_name(name: str, taken: Collection[str]) -> str:
     candidates = (name, *(f"{name} ({number})" for number in range(2, len(taken) + 3)))
     return next(each for each in candidates if each not in taken and each != GRAPH)
 
 
-def common_entities(graph: Graph, sources: Sequence[Source]) -> Bools:
-    """The entities that every source covers."""
-    covered = np.ones(len(graph.entities), dtype=bool)
+def common_entities(training: Links, sources: Sequence[Source]) -> Bools:
+    """Mark the entities that every source covers.
+
+    An entity whose every triple is held out or states a type is left out. Only some trainers give
+    it a vector, so it would make one model's sample depend on which others are audited.
+    """
+    graph, covered = training.graph, np.ones(len(training.graph.entities), dtype=bool)
     for number, source in enumerate(sources):
         if not (covered & (source.rows >= 0)).any():
             earlier = " and ".join(other.name for other in sources[:number])
@@ -90,4 +124,5 @@ def common_entities(graph: Graph, sources: Sequence[Source]) -> Bools:
                 f"{examples(graph.entities.take(np.flatnonzero(covered)))}. Audit each on its own."
             )
         covered &= source.rows >= 0
-    return covered
+    untrained = entity_mask(graph, graph.linked_entities()) & ~training.entities()
+    return covered & ~untrained if (covered & ~untrained).any() else covered

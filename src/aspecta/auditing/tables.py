@@ -1,6 +1,6 @@
 """From what was measured to the rows of an audit's tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,8 @@ import numpy as np
 from aspecta.auditing.classification import Outcome
 from aspecta.auditing.experiments import Dropped, Experiment, Sample
 from aspecta.auditing.features import Features
-from aspecta.auditing.links import Links
-from aspecta.auditing.sources import Source
+from aspecta.auditing.sources import Baseline, Source
+from aspecta.auditing.type_triples import TypeTriples
 from aspecta.graph import Graph
 
 Rows = Iterator[tuple[str, dict[str, Any]]]
@@ -17,12 +17,15 @@ Rows = Iterator[tuple[str, dict[str, Any]]]
 MOST_RELATIONS = 24
 
 
-def source_row(links: Links, source: Source) -> dict[str, Any]:
-    assumed = "train split" if links.graph.has_split else "all triples"
+def source_row(types: TypeTriples, source: Source, baselines: Sequence[Baseline]) -> dict[str, Any]:
+    assumed = "train split" if types.graph.has_split else "all triples"
+    baseline = next(each for each in baselines if source in each.sources)
     return {
         "source": source.name,
-        "trained_on": "recorded" if source.vectors.has_trained_on else assumed,
-        "saw_types": links.saw_types(source.vectors, source.trained),
+        "trained_on": "recorded" if source.recorded else assumed,
+        "saw_types": types.seen_by(source.vectors, source.trained, source.recorded),
+        "baseline": baseline.name,
+        "baseline_triples": int(baseline.links.kept.sum()),
         "rows": len(source.vectors),
         "dim": source.vectors.dim,
         "entities_covered": int((source.rows >= 0).sum()),
@@ -35,7 +38,11 @@ def dropped_row(graph: Graph, dropped: Dropped) -> dict[str, Any]:
 
 
 def experiment_rows(
-    graph: Graph, features: Features, experiment: Experiment, outcome: Outcome, clustered: int
+    graph: Graph,
+    features: Mapping[str, Features],
+    experiment: Experiment,
+    outcome: Outcome,
+    clustered: int,
 ) -> Rows:
     sample, name = outcome.sample, experiment.name
     yield (
@@ -51,7 +58,7 @@ def experiment_rows(
         },
     )
     yield from (("classification", {"experiment": name} | row) for row in outcome.scores())
-    grid = _relation_grid(graph, features, sample)
+    grids = {name: _relation_grid(graph, own, sample) for name, own in features.items()}
     for column in np.argsort(-sample.sizes, kind="stable").tolist():
         about = _class(graph, name, experiment.classes[column])
         about["members"] = int(sample.sizes[column])
@@ -60,7 +67,7 @@ def experiment_rows(
             ("class_scores", outcome.scores(column)),
             ("verdicts", outcome.verdicts(column)),
             ("sdtype_curves", outcome.curve(column)),
-            ("relations", grid[column]),
+            ("relations", [{"baseline": b} | row for b in grids for row in grids[b][column]]),
         ):
             yield from ((table, about | row) for row in rows)
 

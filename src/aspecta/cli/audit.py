@@ -138,11 +138,12 @@ def _print(result: "Audit") -> None:
 
     if len(result.experiments):
         scores = result.classification.pivot("method", index=["experiment", "source"], values="f1")
-        note = "How well each method tells the classes apart. The source `graph` uses no vectors."
+        note = "How well each method tells the classes apart. A `graph` source uses no vectors."
         print_table("Weighted F1", scores.columns, scores.rows(), note)
     if 0 < len(result.verdicts) <= _MOST_VERDICTS:
-        rows = result.verdicts["label", "members", "source", "f1", "graph_f1", "verdict"].rows()
-        print_table("Verdicts", ["class", "members", "source", "F1", "graph", "verdict"], rows)
+        columns = ["label", "members", "source", "f1", "baseline", "graph_f1", "verdict"]
+        header = ["class", "members", "source", "F1", "baseline", "its F1", "verdict"]
+        print_table("Verdicts", header, result.verdicts.select(columns).rows())
     for headline, detail in findings(result):
         print_words(headline, detail)
     if dropped := len(result.dropped):

@@ -1,7 +1,11 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const sources = data.sources.map((row) => row.source);
+const baselines = [...new Set(data.sources.map((row) => row.baseline))];
 const clustered = data.clustering.length > 0;
-const BADGES = { "beats the graph": ["green", "beats"], "matches the graph": ["blue", "matches"], "falls short": ["red", "falls short"] };
+const BADGES = {
+  "beats the graph": ["green", "beats"], "ahead, but saw types": ["purple", "saw types"],
+  "matches the graph": ["blue", "matches"], "falls short": ["red", "falls short"],
+};
 const NAMES = { linear: "linear", mlp: "MLP", knn: "KNN", forest: "forest", sdtype: "SDType", kmeans: "k-means", ward: "Ward", optics: "OPTICS" };
 const named = (method) => NAMES[method] ?? method;
 
@@ -40,10 +44,12 @@ function verdictCell(row) {
 function showVerdicts() {
   show("verdicts", dataTable(sideBySide(data.verdicts, "experiment", "class"), [
     textColumn("class", "label"), textColumn("among", "experiment"), membersColumn,
-    ...[["chance", "chance_f1"], ["graph", "graph_f1"]].map(([title, key]) =>
-      ({ title, value: (row) => row[key], cell: (row) => score(row[key]) })),
-    ...sources.map((source) =>
-      ({ title: source, value: (row) => row.by.get(source).difference, cell: (row) => verdictCell(row.by.get(source)) })),
+    { title: "chance", value: (row) => row.chance_f1, cell: (row) => score(row.chance_f1) },
+    ...baselines.flatMap((baseline) => {
+      const own = distinct(where(data.sources, { baseline }), "source"), f1 = (row) => row.by.get(own[0]).graph_f1;
+      return [{ title: baseline, value: f1, cell: (row) => score(f1(row)) }, ...own.map((source) =>
+        ({ title: source, value: (row) => row.by.get(source).difference, cell: (row) => verdictCell(row.by.get(source)) }))];
+    }),
   ], { pageSize: 15 }));
 }
 
@@ -58,18 +64,22 @@ function showLevels(id, table, key, series) {
       return { ...each, value: row[key], low: each.lane == null ? null : row[`${key}_low`], high: row[`${key}_high`] };
     }),
   }));
-  show(id, dotPlot(rows, sources.length + 2), legend(series.map((each) => [each.colour, each.name])));
+  show(id, dotPlot(rows, sources.length + 2 * baselines.length), legend(series.map((each) => [each.colour, each.name])));
 }
 
 const sourceSeries = (method, firstLane) => sources.map((source, index) =>
   ({ name: source, colour: colourAt(index), lane: firstLane + index, source, method }));
 
+// The first baseline is black and grey; the others take the colours that the sources leave free.
+const baselineColour = (index, second) => (index ? colourAt(sources.length + 2 * (index - 1) + second) : ["ink", "muted"][second]);
+
 function showClassifier(method) {
   showLevels("f1", data.classification, "f1", [
     ...sourceSeries(method, 0),
-    { name: "graph, linear", colour: "ink", lane: sources.length, source: "graph", method: "linear" },
-    { name: "SDType", colour: "muted", lane: sources.length + 1, source: "graph", method: "sdtype" },
-    { name: "chance (bar)", colour: "grey", lane: null, source: "graph", method: "chance" },
+    ...baselines.flatMap((source, index) => ["linear", "sdtype"].map((method, second) => ({
+      name: `${source}, ${named(method)}`, colour: baselineColour(index, second), lane: sources.length + 2 * index + second, source, method,
+    }))),
+    { name: "chance (bar)", colour: "grey", lane: null, source: baselines[0], method: "chance" },
   ]);
 }
 
@@ -114,8 +124,10 @@ function showExperiment(experiment) {
     [`${row.source}, ${named(row.method)}`, ...["nmi", "ari", "v_measure"].map((name) => figure(row, name)),
       bounded(row, "ami"), figure(row, "noise")])));
   show("members", bars(own("classes").map((row, index) => ({ label: row.label, value: row.members, colour: colourAt(index) }))));
-  showGrid(own("relations"), own("classes"));
-  showCurves(own("sdtype_curves"));
+  menu("baseline", "Baseline", baselines, (baseline) => {
+    showGrid(where(own("relations"), { baseline }), own("classes"));
+    showCurves(where(own("sdtype_curves"), { baseline }));
+  });
 }
 
 function showSizes() {
@@ -130,9 +142,8 @@ function showSizes() {
 }
 
 function showChecks() {
-  const sizes = sideBySide(data.neighbours, "k");
-  show("neighbours", sizes.length ? plainTable(["", ...sources, "chance"], sizes.map((row) =>
-    [`k\u00a0=\u00a0${row.k}`, ...sources.map((source) => bounded(row.by.get(source), "overlap", fine)), fine(row.chance)],
+  show("neighbours", data.neighbours.length ? plainTable(["", "overlap", "chance"], data.neighbours.map((row) =>
+    [`${row.source}, k\u00a0=\u00a0${row.k}`, bounded(row, "overlap", fine), fine(row.chance)],
   )) : "Not measured: too few entities share a neighbour.");
   const line = (title, cell) => [title, ...data.health.map(cell)];
   show("health", plainTable(["", ...sources], [
@@ -162,7 +173,7 @@ if (data.experiments.length) {
   menu("classifier", "Classifier", distinct(where(data.classification, { source: sources[0] }), "method"), showClassifier, named);
   if (clustered) menu("clusterer", "Clustering method", distinct(data.clustering, "method"),
     (method) => showLevels("nmi", data.clustering, "nmi", sourceSeries(method, 1)), named);
-  menu("colouring", "Source", [...sources, "graph"], showHierarchy);
+  menu("colouring", "Source", [...sources, ...baselines], showHierarchy);
   // The experiment with the most classes has the most to show.
   const first = data.experiments.reduce((a, b) => (b.classes.length > a.classes.length ? b : a));
   menu("experiment", "Experiment", [first, ...data.experiments.filter((each) => each !== first)], showExperiment,
