@@ -1,5 +1,7 @@
 """How a result shows itself: one description, for the terminal and for notebooks."""
 
+import os
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +31,41 @@ def shown(value: Any) -> str:
     if isinstance(value, list):
         return "\n".join(map(shown, value))
     return "".join(c if c.isprintable() else " " for c in str(value))
+
+
+def command_line(name: str, /, *arguments: object, **options: object) -> str:
+    """Return an aspecta command as one line that can be pasted into a shell.
+
+    An option that is None is left out, a tuple repeats its option, and a bool is a flag.
+    """
+    flags = []
+    for key, given in options.items():
+        option = key.rstrip("_").replace("_", "-")
+        for value in given if isinstance(given, tuple) else [given]:
+            if isinstance(value, bool):
+                flags.append(f"--{option}" if value else f"--no-{option}")
+            elif value is not None:
+                joint = "=" if str(value).startswith("-") else " "
+                flags.append(f"--{option}{joint}{shell_word(str(value))}")
+    words = [shell_word(str(argument)) for argument in arguments]
+    if any(str(argument).startswith("-") for argument in arguments):
+        return " ".join(["aspecta", name, *flags, "--", *words])
+    return " ".join(["aspecta", name, *words, *flags])
+
+
+def shell_word(text: str) -> str:
+    """Quote text as one word of a command, in printable characters only."""
+    if os.name == "nt":
+        return f'"{text}"' if shlex.quote(text.replace("\\", "/")).startswith("'") else text
+    if text.isprintable():
+        return shlex.quote(text)
+    escaped = (
+        c
+        if c.isprintable() and c not in "\\'!"
+        else "".join(map("\\{:03o}".format, os.fsencode(c)))
+        for c in text
+    )
+    return f"$'{''.join(escaped)}'"
 
 
 def as_text(sections: Sequence[Section]) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from importlib.util import find_spec
 from itertools import islice
 
+from aspecta.display import shell_word
+
 EXTRAS = {
     "train": ["torch>=2.4,<3"],
     "rdf2vec": ["gensim>=4.4"],
@@ -32,8 +34,15 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
 def _install_command(extra: str) -> str:
     """Names the extra's packages, since pip would look for "aspecta" on PyPI, where it is not."""
     packages = " ".join(f'"{package}"' for package in EXTRAS[extra])
-    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f"{python} -m pip install {packages}"
+    return f"{shell_word(sys.executable)} -m pip install {packages}"
+
+
+def refuse_unused(when: str, **options: object) -> None:
+    """Raise if one of these options is given, since it would have no effect `when`."""
+    for name, value in options.items():
+        if value is not None:
+            option = f"--{name.replace('_', '-')} (in Python, {name}=)"
+            raise InputError(f"{option} has no effect {when}. Leave it out.")
 
 
 def examples(items: Iterable[object], most: int = 3) -> str:

@@ -1,16 +1,24 @@
 """A space or any readable vectors, written in the format that a file's name says."""
 
-from os import PathLike
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from functools import cache
+from os import PathLike, fsdecode
 from pathlib import Path
 from typing import Any
 
-from aspecta.errors import InputError
+from aspecta.errors import InputError, refuse_unused
 from aspecta.folders import StrPath
 from aspecta.formats import read_vectors
+from aspecta.formats.vectors import own
 from aspecta.formats.writers import check_target, write_file
 from aspecta.space.space import Space
 from aspecta.space.storage import is_saved_space, load
 from aspecta.vectors import Vectors
+
+_opened: ContextVar[set[Path] | None] = ContextVar("opened", default=None)
 
 
 def export(
@@ -23,7 +31,7 @@ def export(
         to: A file whose ending names a format of docs/formats.md, such as .parquet or .csv.
         space: Which one, if the folder holds several.
         ids: Names the rows of vectors that have no names.
-        overwrite: Whether an existing file may be replaced. The source never is.
+        overwrite: Whether an existing file may be replaced. No file of the source ever is.
     """
     return export_vectors(source, to, space=space, ids=ids, overwrite=overwrite)[1]
 
@@ -39,5 +47,35 @@ def export_vectors(
         source = load(path, space)
     elif space is not None:
         raise InputError(f"{source} is no folder that `fit` saved. Leave out --space.")
-    vectors = source.coordinates if isinstance(source, Space) else read_vectors(source, ids=ids)
-    return vectors, write_file(vectors, target, overwrite=overwrite, source=path)
+    if isinstance(source, Space | Vectors):
+        refuse_unused("on a space or on Vectors, whose rows have names", ids=ids)
+    sources = {path, *path.rglob("*")} if path else set()
+    if path is not None and path.name in own.FILES:  # Polars opens this one, unseen by Python
+        sources.add(path.with_name("trained_on.parquet"))
+    if isinstance(ids, str | PathLike):
+        sources.add(Path(ids).expanduser())
+    with _noting_opened_files(sources) if overwrite else nullcontext():
+        vectors = source.coordinates if isinstance(source, Space) else read_vectors(source, ids=ids)
+    return vectors, write_file(vectors, target, overwrite=overwrite, sources=sources)
+
+
+@contextmanager
+def _noting_opened_files(files: set[Path]) -> Iterator[None]:
+    """Add each file that is opened meanwhile to `files`: formats find their own side files."""
+    _listen_for_opened_files()
+    token = _opened.set(files)
+    try:
+        yield
+    finally:
+        _opened.reset(token)
+
+
+@cache
+def _listen_for_opened_files() -> None:
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and (files := _opened.get()) is not None:
+            name = arguments[0]
+            if not isinstance(name, int) and (file := Path(fsdecode(name))).is_file():
+                files.add(file)
+
+    sys.addaudithook(note)

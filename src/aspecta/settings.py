@@ -35,6 +35,8 @@ class Settings(BaseModel):
             raise InputError(f"{path}: {error.strerror}. Check the path.") from None
         except ValueError as error:
             raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+        except RecursionError:
+            raise InputError(f"{path} is nested too deeply. Check its brackets.") from None
         return cls.checked(values, str(path))
 
     def __reduce__(self) -> tuple[Any, ...]:

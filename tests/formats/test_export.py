@@ -132,3 +132,45 @@ def test_a_saved_space_on_the_command_line(tmp_path, cli):
     np.testing.assert_allclose(
         read_vectors(tmp_path / "s.csv").matrix, space.coordinates.matrix, atol=1e-6
     )
+
+
+@pytest.mark.parametrize(
+    ("source", "ids", "target"),
+    [
+        ("own/vectors.npy", None, "own/ids.txt"),
+        ("own/vectors.npy", None, "own/trained_on.parquet"),
+        ("own/vectors.npy", None, "link.txt"),
+        ("linked", None, "own/ids.txt"),
+        ("bare.npy", None, "bare.ids.txt"),
+        ("bare.npy", "names.txt", "names.txt"),
+        ("bare.npy", "out_metadata.tsv", "out.tsv"),
+        ("p.tsv", None, "p_metadata.tsv"),
+    ],
+)
+def test_no_file_that_the_source_is_read_from_is_replaced(tmp_path, named, source, ids, target):
+    named.trained_on = pl.DataFrame({"head": ["NA"], "relation": ["r"], "tail": ["00260881"]})
+    for folder in ("own", "linked"):
+        (tmp_path / folder).mkdir()
+    write_vectors(named, tmp_path / "own")
+    for file in (tmp_path / "own").iterdir():
+        (tmp_path / "linked" / file.name).symlink_to(file)
+    (tmp_path / "link.txt").symlink_to("own/ids.txt")
+    np.save(tmp_path / "bare.npy", named.matrix)
+    for name in ("bare.ids.txt", "names.txt", "out_metadata.tsv"):
+        (tmp_path / name).write_text("a\r\nb\r\nc\r\n")
+    export(named, tmp_path / "p.tsv")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    with pytest.raises(InputError, match="part of what is being exported"):
+        export(tmp_path / source, tmp_path / target, ids=ids and tmp_path / ids, overwrite=True)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_overwriting_keeps_the_mode_and_the_link(tmp_path, named):
+    np.save(tmp_path / "bare.npy", named.matrix)
+    [file] = export(tmp_path / "bare.npy", tmp_path / "v.txt", ids=["a", "b", "c"])
+    file.chmod(0o600)
+    (tmp_path / "link.txt").symlink_to(file)
+    export(tmp_path / "bare.npy", tmp_path / "link.txt", ids=["x", "y", "z"], overwrite=True)
+    assert read_vectors(file).ids == ["x", "y", "z"]
+    files = export(named, file, overwrite=True)
+    assert [path.stat().st_mode & 0o777 for path in files] == [0o600, 0o600]

@@ -4,7 +4,7 @@ import filecmp
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from aspecta import mapped
 from aspecta.arrays import Floats
 from aspecta.errors import InputError
+from aspecta.folders import is_in_result, keep_access, output_file
 from aspecta.formats.vectors import find_vectors
 from aspecta.formats.vectors.arrays import write_npz
 from aspecta.formats.vectors.parquet import write_parquet
@@ -43,14 +44,17 @@ def check_target(path: Path) -> None:
 
 
 def write_file(
-    vectors: Vectors, path: Path, *, overwrite: bool = False, source: Path | None = None
+    vectors: Vectors, path: Path, *, overwrite: bool = False, sources: Collection[Path] = ()
 ) -> list[Path]:
-    """Write the format that `path` names, and return its files. `source` is never written over."""
+    """Write the format that `path` names, and return its files.
+
+    The files and folders in `sources` are never written over.
+    """
     check_target(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     is_large = vectors.matrix.nbytes > mapped.MOST_BYTES_IN_MEMORY
     if is_large:  # too slow to write just to compare
-        _check_replaceable(path, None, overwrite, source)
+        _check_replaceable(path, None, overwrite, sources)
     with _work_folder(path) as work:
         draft = work / path.name
         for stand_in in _stand_ins(vectors) if is_large else ():
@@ -64,9 +68,14 @@ def write_file(
         files = [draft, *(other for other in work.iterdir() if other != draft)]
         # An earlier export's names would be read as these vectors' own.
         for new in {*files, side_path(draft)}:
-            _check_replaceable(path.with_name(new.name), new, overwrite, source)
-        side_path(path).unlink(missing_ok=True)
-        return [new.replace(path.with_name(new.name)) for new in reversed(files)][::-1]
+            _check_replaceable(path.with_name(new.name), new, overwrite, sources)
+        if side_path(draft) not in files:
+            side_path(path).unlink(missing_ok=True)
+        for new in reversed(files):
+            keep_access(path, new)  # a new companion is as private as the main file
+            with output_file(path.with_name(new.name)) as place:
+                shutil.move(new, place)
+        return [path.with_name(new.name) for new in files]
 
 
 def _write(vectors: Vectors, draft: Path, target: Path) -> None:
@@ -96,7 +105,7 @@ def _stand_ins(vectors: Vectors) -> Iterator[Vectors]:
 def _work_folder(path: Path) -> Iterator[Path]:
     """An empty folder beside `path`. What a killed export left there is cleared away."""
     place = path.with_name(f".{path.name}.partial")
-    place.mkdir(exist_ok=True)
+    place.mkdir(mode=0o700, exist_ok=True)
     try:
         lock = FileLock(place / "lock").acquire(timeout=0)
     except Timeout:
@@ -124,11 +133,16 @@ def _os_reason(error: Exception) -> str:
     return os.strerror(int(number[1])) if number else str(error).partition("\n")[0]
 
 
-def _check_replaceable(old: Path, new: Path | None, overwrite: bool, source: Path | None) -> None:
+def _check_replaceable(
+    old: Path, new: Path | None, overwrite: bool, sources: Collection[Path]
+) -> None:
     if not old.exists() or (new and new.exists() and filecmp.cmp(old, new, shallow=False)):
         return
-    if source is not None and (old.samefile(source) or source.resolve() in old.resolve().parents):
+    places = old, *old.resolve().parents
+    if any(place.samefile(source) for source in sources if source.exists() for place in places):
         raise InputError(f"{old} is part of what is being exported. Name another file.")
+    if is_in_result(old):
+        raise InputError(f"{old} is part of a result that aspecta saved. Name another file.")
     if not overwrite or old.is_dir():
         raise InputError(f"{old} exists. Name another file, or replace it with --overwrite.")
 
