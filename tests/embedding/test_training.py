@@ -1,4 +1,5 @@
 import signal
+from contextlib import suppress
 from types import SimpleNamespace
 
 import numpy as np
@@ -196,3 +197,41 @@ def test_codex_s_is_learned_in_a_few_epochs(real_data):
     result = aspecta.embed(aspecta.read_graph(real_data / "codex-s"), "complex", dim=64, epochs=6)
     assert result.test.triples == 1828
     assert result.test.mrr > 0.3
+
+
+def fail_at(number):
+    return lambda run: run.done + 1 == number and 1 / 0
+
+
+@pytest.mark.parametrize("stop", [ctrl_c_at(13), fail_at(2), fail_at(13)])
+def test_a_finished_model_stays_until_the_next_is_finished(towns, tmp_path, before_step, stop):
+    out, settings = tmp_path / "out", {"dim": 16, "epochs": 6, "seed": 3}
+    unbroken = aspecta.embed(towns, "complex", **settings)
+    first = aspecta.embed(towns, "distmult", out=out, dim=8, epochs=1)
+    (out / "vectors.npy").chmod(0o600)
+    before_step(stop)
+    with suppress(ZeroDivisionError):
+        aspecta.embed(towns, "complex", out=out, **settings)
+    np.testing.assert_array_equal(aspecta.read_vectors(out).matrix, first.matrix)
+    assert (out / "unfinished" / "vectors.npy").stat().st_mode & 0o777 == 0o600
+
+    before_step(lambda run: None)
+    aspecta.embed(towns, "complex", out=out, resume=True)
+    np.testing.assert_array_equal(aspecta.read_vectors(out).matrix, unbroken.matrix)
+    assert not (out / "unfinished").exists()
+
+
+def test_a_time_limit_gives_a_model_that_replaces_and_is_kept(towns, tmp_path, before_step):
+    aspecta.embed(towns, "distmult", out=tmp_path, dim=8, epochs=1)
+    limited = aspecta.embed(towns, "complex", out=tmp_path, time_limit=1e-6, **QUICK)
+    assert limited.record.stopped == "time_limit"
+    before_step(ctrl_c_at(5))
+    aspecta.embed(towns, "complex", out=tmp_path, resume=True)
+    np.testing.assert_array_equal(aspecta.read_vectors(tmp_path).matrix, limited.matrix)
+    assert aspecta.embed(towns, "complex", out=tmp_path, resume=True).record.finished
+
+
+def test_the_graph_may_be_a_path_or_a_frame(towns_file, town_rows):
+    frame = pl.DataFrame(town_rows, schema=["head", "relation", "tail"], orient="row")
+    first, second = (aspecta.embed(g, "transe", dim=8, epochs=1) for g in (str(towns_file), frame))
+    np.testing.assert_array_equal(first.matrix, second.matrix)

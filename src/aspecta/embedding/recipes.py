@@ -95,9 +95,6 @@ class EmbedSettings(Settings):
     def _fit_the_model(self) -> Self:
         if (self.dim or 0) % (multiple := self.recipe.dim_multiple):
             raise ValueError(f"{self.recipe.title} needs a dim that is a multiple of {multiple}")
-        for name in self.recipe.refuses:
-            if getattr(self, name) not in (None, 0, EmbedSettings.model_fields[name].default):
-                raise ValueError(f"{self.recipe.title} has no setting {name!r}; leave it out")
         return self
 
     @property

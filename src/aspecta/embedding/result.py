@@ -15,16 +15,21 @@ from aspecta.embedding.learner import State
 from aspecta.embedding.ranking import Metrics
 from aspecta.embedding.recipes import Plan
 from aspecta.errors import InputError
-from aspecta.folders import StrPath, output_folder
+from aspecta.folders import StrPath, is_in_result, output_folder
 from aspecta.formats import read_vectors, write_vectors
+from aspecta.formats.files import read_json
 from aspecta.ids import Ids
 from aspecta.vectors import Vectors
 
 FORMAT_VERSION = 1
 RECORD = "embedding.json"
 CHECKPOINT = "checkpoint.npz"
+UNFINISHED = "unfinished"
+"""The subfolder in which a run waits while its folder holds an earlier, complete model."""
+_DAMAGE = OSError, EOFError, ValueError, KeyError, TypeError, RecursionError, zipfile.BadZipFile
 
 Stop = Literal["epochs", "early", "time_limit", "interrupted", "running"]
+_CUT_SHORT = ("interrupted", "running")  # a time limit, by contrast, ends a run as its user asked
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,15 @@ class Embedding(Vectors):
 
     def save(self, path: StrPath) -> None:
         """Write a folder that `read_vectors` reads and, if unfinished, that `embed` resumes."""
-        with output_folder(path, "embed") as folder:
+        self._write(path)
+
+    def save_run(self, path: StrPath) -> None:
+        """Save like `save`, but let no run that was cut short replace a complete model."""
+        waits = self.record.stopped in _CUT_SHORT and holds_complete_model(path)
+        self._write(path, UNFINISHED if waits else "")
+
+    def _write(self, path: StrPath, part: str = "") -> None:
+        with output_folder(path, "embed", part) as folder:
             write_vectors(self, folder)
             document = {"format_version": FORMAT_VERSION} | self.to_json()
             (folder / RECORD).write_text(json.dumps(document, indent=1))
@@ -101,9 +114,23 @@ class Embedding(Vectors):
                 np.savez(folder / CHECKPOINT, **self._checkpoint)  # type: ignore[arg-type]
 
 
+def holds_complete_model(path: StrPath) -> bool:
+    """Return whether the folder holds vectors that are not known to be of a run cut short."""
+    try:
+        return read_json(Path(path) / RECORD)["stopped"] not in _CUT_SHORT
+    except (OSError, InputError, KeyError, TypeError):
+        return (Path(path) / "vectors.npy").exists()
+
+
+def run_folder(path: StrPath) -> Path:
+    """Return where the latest run into this folder is saved."""
+    waiting = Path(path) / UNFINISHED
+    return waiting if is_in_result(waiting / RECORD) and (waiting / RECORD).exists() else Path(path)
+
+
 def load_run(path: StrPath) -> tuple[Embedding, State]:
-    """A saved embedding, with its checkpoint if it is unfinished."""
-    folder = Path(path)
+    """Read the folder's latest run, with its checkpoint if it is unfinished."""
+    folder = run_folder(path)
     if not (folder / RECORD).is_file():
         raise InputError(f"{path} holds no run to resume. Start one without resume.")
     try:
@@ -115,7 +142,7 @@ def load_run(path: StrPath) -> tuple[Embedding, State]:
         if not record.finished:
             with (folder / CHECKPOINT).open("rb") as file:
                 state = dict(np.load(file, allow_pickle=False))
-    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"The run in {path} cannot be read ({str(error).splitlines()[0]}). "
             "Start again without resume."

@@ -1,7 +1,8 @@
 """Where a job's vectors come from: the user, a model trained on the way, or a quick SVD."""
 
+from typing import Any
+
 from aspecta.errors import InputError
-from aspecta.folders import StrPath
 from aspecta.formats import read_vectors
 from aspecta.graph import Graph
 from aspecta.notes import log
@@ -10,7 +11,7 @@ from aspecta.vectors import Vectors
 
 def vectors_for(
     graph: Graph,
-    vectors: Vectors | StrPath | None,
+    vectors: Vectors | Any,
     model: str | None,
     seed: int,
     time_limit: float | None = None,

@@ -1,5 +1,7 @@
 """`embed`: from a graph to a trained embedding."""
 
+import math
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,18 @@ from aspecta.embedding.loop import Run
 from aspecta.embedding.memory import check_memory
 from aspecta.embedding.ranking import Metrics
 from aspecta.embedding.recipes import EmbedSettings, Plan
-from aspecta.embedding.result import Embedding, Record, Stop, load_run
+from aspecta.embedding.result import (
+    Embedding,
+    Record,
+    Stop,
+    holds_complete_model,
+    load_run,
+    run_folder,
+)
 from aspecta.embedding.task import Task
-from aspecta.errors import InputError, require_extra
+from aspecta.errors import InputError, refuse_unused, require_extra
 from aspecta.folders import StrPath, check_output
+from aspecta.formats import read_graph
 from aspecta.graph import Graph
 from aspecta.notes import log, progress
 
@@ -25,7 +35,7 @@ _FREE_ON_RESUME = {"time_limit", "epochs", "device", "workers"}
 
 
 def embed(
-    graph: Graph,
+    graph: Graph | Any,
     model: str,
     *,
     seed: int | None = None,
@@ -40,20 +50,26 @@ def embed(
     Ctrl-C ends the training early and returns the best model so far.
 
     Args:
+        graph: A Graph, or anything that `read_graph` takes.
         model: A model of docs/embedding.md, such as "complex".
         seed: Makes the run repeat; 0 unless given.
         time_limit: Seconds for the whole call, testing and saving included.
         started: When the limit began to run, by `time.monotonic`, if before this call.
-        out: A folder to save to, during the run as well as at its end.
+        out: A folder to save to, during the run as well as at its end. A complete model there
+            stays until this run ends or reaches its time limit.
         resume: Go on with the run in `out`, under its settings.
         settings: Any other field of `EmbedSettings`, such as `dim` or `withhold`.
     """
     given = {"model": model, "seed": seed, "time_limit": time_limit} | settings
     chosen = EmbedSettings.checked({k: v for k, v in given.items() if v is not None}, "embed")
+    refuse_unused(f"on {chosen.recipe.title}", **{k: given.get(k) for k in chosen.recipe.refuses})
+    if not chosen.withhold and not resume:
+        refuse_unused("unless a relation is withheld", withhold_share=given.get("withhold_share"))
     clock = Clock(chosen.time_limit, started)
     require_extra(*chosen.recipe.needs, f"Training {chosen.recipe.title}")
     if out is not None:
         check_output(out, "embed")
+    graph = read_graph(graph)
     if not resume:
         _check_room(graph, chosen.plan(len(graph.relations)))
         task = Task.of(graph, chosen)
@@ -67,6 +83,8 @@ def embed(
     if task.fingerprint != earlier.record.fingerprint:
         raise InputError(f"The run in {out} is of another graph. Give that one, or do not resume.")
     if earlier.record.finished:
+        if plan.epochs != earlier.record.settings.epochs:
+            refuse_unused(f"on the finished run in {out}", epochs=plan.epochs)
         log.warning(f"The run in {out} has finished, so there is nothing to resume.")
         return earlier
     job = _Job(Run(task, plan, clock), out)
@@ -104,16 +122,20 @@ class _Job:
 
     def __init__(self, run: Run, out: StrPath | None) -> None:
         self.run, self._out, self._clock = run, out, run.clock
-        self._saved_at = 0.0
+        # The first checkpoint is due at once if a resume would otherwise find only the old model.
+        replaces = out is not None and holds_complete_model(out) and run_folder(out) == Path(out)
+        self._saved_at = -math.inf if replaces else 0.0
 
     def finish(self) -> Embedding:
         with self._clock:
             stopped = self._train()
             if self._out is not None:  # so that a long test cannot cost the model
-                self._result(stopped).save(self._out)
+                self._result(stopped).save_run(self._out)
             result = self._result(stopped, self.run.test())
             if self._out is not None:
-                result.save(self._out)
+                result.save_run(self._out)
+        if self._out is not None and (folder := run_folder(self._out)) != Path(self._out):
+            log.warning(f"{self._out} keeps its earlier model until the run in {folder} is done.")
         if len(result) < len(self.run.task.entities):
             log.warning(
                 f"Training reached only {len(result):,} of {len(self.run.task.entities):,} "
@@ -177,7 +199,7 @@ class _Job:
             return
         if not self.run.valid.triples:  # with nothing validated, the latest is the best
             self.run.best = self.run.learner.weights()
-        self._result("running").save(self._out)
+        self._result("running").save_run(self._out)
         self._saved_at = self._clock.elapsed
 
     def _result(self, stopped: Stop, test: Metrics | None = None) -> Embedding:
