@@ -75,12 +75,19 @@ def test_a_failed_run_loses_no_reply_and_stores_no_key(discover, model, tmp_path
     assert not any(KEY.encode() in f.read_bytes() for f in tmp_path.rglob("*") if f.is_file())
 
 
-def test_another_services_key_and_account_are_not_sent(discover, model, monkeypatch):
-    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
-        monkeypatch.setenv(name, KEY)
-    model.script(NAMES)
+@pytest.mark.parametrize("own", ["", "sk-our-own-key"])
+def test_another_services_key_and_account_are_not_sent(discover, model, monkeypatch, own):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID", "WEBHOOK_SECRET"):
+        monkeypatch.setenv(f"OPENAI_{name}", KEY)
+    headers = ("Authorization", "api-key", "Cookie", "User-Agent", "Host", "Accept")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "\n".join(f"{name}: {KEY}" for name in headers))
+    monkeypatch.setenv("ASPECTA_LLM_KEY", own)
+    model.script(failure(503), NAMES)
     discover()
-    assert KEY not in str(model.headers[0])
+    assert len(model.headers) == 2
+    for sent in model.headers:
+        assert KEY not in str(sent)
+        assert sent["Authorization"] == f"Bearer {own or 'none'}"
 
 
 def test_rate_limits_and_server_errors_are_waited_out(discover, model):
@@ -103,7 +110,7 @@ def test_unusable_replies_are_counted_and_asked_again(discover, model):
     reply = model.completion
     unusable = [
         reply(None),
-        reply('{"dimensions": ["gen', "length"),
+        reply('{"dimensions": ["gen'),
         reply(None, refusal="No."),
         reply('{"dimensions": 3}'),
         (200, {}, {"choices": []}),
@@ -111,7 +118,7 @@ def test_unusable_replies_are_counted_and_asked_again(discover, model):
     ]
     model.script(*unusable, reply(f"Sure!\n```json\n{json.dumps(NAMES)}\n```"))
     figures = discover(runs=4).model
-    assert figures["unusable"] == {"empty": 1, "cut off": 1, "refused": 1, "malformed": 3}
+    assert figures["unusable"] == {"empty": 1, "refused": 1, "malformed": 4}
     assert (figures["runs"], figures["agreement"]) == (1, None)
     model.answer = lambda body: reply("")
     with pytest.raises(aspecta.InputError, match="no usable reply"):

@@ -10,7 +10,7 @@ import os
 import tempfile
 from collections import Counter
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
 
 import openai
@@ -24,7 +24,9 @@ from aspecta.folders import cache_folder
 _TRIES = 2
 _THINKING = 8000  # models that want `max_completion_tokens` count their hidden reasoning in it
 _OPTIONAL = ("max_tokens", "temperature", "seed", "response_format")
-_ACCOUNT_HEADERS = ("OpenAI-Organization", "OpenAI-Project")
+_EXTRA_TOKENS = (0, 1024, 4096, 16384)  # the next is allowed after each reply that is cut off
+_CACHE_VERSION = 2  # version 1 may hold what a model wrote while it was still thinking
+_CUT_OFF = "cut off"
 _REMEDIES = {
     401: f"Put the service's key in the environment variable {KEY_VARIABLE}.",
     403: f"Check that the key in {KEY_VARIABLE} may use this model.",
@@ -42,6 +44,10 @@ class Reply(BaseModel):
 Form = TypeVar("Form", bound=Reply)
 
 
+class _TooManyTokensError(Exception):
+    """The service refused a request that differs from one it took only in its token budget."""
+
+
 class Chat:
     """A connection, to be used in a `with` block."""
 
@@ -50,6 +56,7 @@ class Chat:
         self.faults: Counter[str] = Counter()
         self.answered = self.cached = 0
         self._refused: set[str] = set()
+        self._extra_tokens, *self._larger_budgets = _EXTRA_TOKENS
         self._cache = endpoint.cache or cache_folder() / "replies"
         self._cache.mkdir(parents=True, exist_ok=True)
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
@@ -59,12 +66,14 @@ class Chat:
         self._client = openai.OpenAI(
             base_url=endpoint.url,
             api_key=self._key or "none",  # the client insists on one; local servers ignore it
-            # An OpenAI account's ids, which the client reads from the environment, stay here.
-            default_headers=dict.fromkeys(_ACCOUNT_HEADERS, cast(str, openai.Omit())),
             timeout=endpoint.timeout,
             max_retries=endpoint.retries,
             # Neither a proxy nor a redirect may carry a local request elsewhere.
-            http_client=openai.DefaultHttpxClient(trust_env=not local, follow_redirects=False),
+            http_client=openai.DefaultHttpxClient(
+                trust_env=not local,
+                follow_redirects=False,
+                event_hooks={"request": [self._set_headers]},
+            ),
         )
 
     def __enter__(self) -> Self:
@@ -98,15 +107,14 @@ class Chat:
             "temperature": heat,
             "max_tokens": tokens,
         }
-        digest = hashlib.sha256(json.dumps([self.endpoint.url, request, seed]).encode())
+        key = json.dumps([_CACHE_VERSION, self.endpoint.url, request, seed])
+        digest = hashlib.sha256(key.encode())
         file = self._cache / f"{digest.hexdigest()}.json"
         if file.is_file() and (reply := _parsed(file.read_text("utf-8", "replace"), form)):
             self.answered, self.cached = self.answered + 1, self.cached + 1
             return reply
         for attempt in range(_TRIES):
-            text, fault = _content(
-                self._send(request | {"seed": (seed * _TRIES + attempt) % 2**31})
-            )
+            text, fault = self._complete(request | {"seed": (seed * _TRIES + attempt) % 2**31})
             if reply := _parsed(self._without_key(text), form):
                 with tempfile.NamedTemporaryFile(dir=self._cache, delete=False) as new:
                     new.write(reply.model_dump_json().encode())
@@ -127,13 +135,53 @@ class Chat:
                 "structured output."
             )
 
-    def _send(self, request: dict[str, Any]) -> str:
-        """The response's body. An optional parameter that the service refuses is left out."""
-        sent = {key: value for key, value in request.items() if key not in self._refused}
-        if "max_tokens" in self._refused:
-            sent["max_completion_tokens"] = request["max_tokens"] + _THINKING
+    def _set_headers(self, request: Any) -> None:
+        """Replace all headers: the client adds other services' keys from the environment."""
+        request.headers.clear()
+        request.headers.update(
+            {
+                "Host": request.url.netloc.decode(),
+                "User-Agent": "aspecta",
+                "Accept": "application/json",
+                "Authorization": f"Bearer {self._client.api_key}",
+                "Content-Type": "application/json",
+                "Content-Length": str(len(request.content)),
+            }
+        )
+
+    def _complete(self, request: dict[str, Any]) -> tuple[str, str]:
+        """Return the answer's text, and what to call it should that text prove unusable.
+
+        A reply that is cut off is asked for again with more tokens, which later requests keep.
+        """
+        text, fault = self._read(self._send(request))
+        while fault == _CUT_OFF and self._larger_budgets:
+            accepted, self._extra_tokens = self._extra_tokens, self._larger_budgets.pop(0)
+            try:
+                text, fault = self._read(self._send(request, is_trial=True))
+            except _TooManyTokensError:
+                self._extra_tokens, self._larger_budgets = accepted, []
+        return text, fault
+
+    def _read(self, body: str) -> tuple[str, str]:
         try:
-            return self._client.chat.completions.with_raw_response.create(**sent).text
+            document = json.loads(body)
+            error = document.get("error") or document["choices"][0].get("error")
+            if not error:
+                return _content(document["choices"][0])
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return "", "malformed"
+        raise self._failure(f"reported an error ({self._quoted(error)}). Check the server's log.")
+
+    def _send(self, request: dict[str, Any], is_trial: bool = False) -> str:
+        """Return the response's body. An optional parameter that is refused is left out."""
+        tokens = request["max_tokens"] + self._extra_tokens
+        wanted = request | {"max_tokens": tokens}
+        sent = {key: value for key, value in wanted.items() if key not in self._refused}
+        if "max_tokens" in self._refused:
+            sent["max_completion_tokens"] = tokens + _THINKING
+        try:
+            return self._client.post("/chat/completions", body=sent, cast_to=str)
         except openai.APITimeoutError:
             raise self._failure(
                 f"did not answer within {self.endpoint.timeout:g} s. Raise --timeout."
@@ -141,15 +189,19 @@ class Chat:
         except openai.APIConnectionError:
             raise self._failure("cannot be reached. Start the server, or check --url.") from None
         except openai.APIStatusError as error:
-            body = error.body
-            said = str(body.get("message", body) if isinstance(body, dict) else body or "")
-            blamed = [key for key in _OPTIONAL if key in sent and key in (error.param or said)]
-            if error.status_code in (400, 422) and blamed:
+            is_refusal = error.status_code in (400, 422)
+            if is_refusal and is_trial:
+                raise _TooManyTokensError from None
+            said = error.param or _message(error.body)
+            if is_refusal and (blamed := [key for key in _OPTIONAL if key in sent and key in said]):
                 self._refused.add(blamed[0])
                 return self._send(request)
             remedy = _REMEDIES.get(error.status_code, "Check --url and the server's log.")
-            quoted = shown(self._without_key(said))[:200]
-            raise self._failure(f"answered {error.status_code} ({quoted!r}). {remedy}") from None
+            quoted = self._quoted(error.body)
+            raise self._failure(f"answered {error.status_code} ({quoted}). {remedy}") from None
+
+    def _quoted(self, error: object) -> str:
+        return repr(shown(self._without_key(_message(error)))[:200])
 
     def _without_key(self, text: str) -> str:
         """Servers sometimes quote the key. A very short one is a placeholder, and may be a word."""
@@ -161,24 +213,27 @@ class Chat:
         return InputError(f"{where} {what}{saved * bool(self.answered)}")
 
 
-def _content(body: str) -> tuple[str, str]:
-    """A completion's text, and what to call it should that text prove unusable."""
-    try:
-        choice = json.loads(body)["choices"][0]
-        message, finish = choice["message"], choice.get("finish_reason")
-        text, refusal = message.get("content") or "", message.get("refusal")
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return "", "malformed"
-    if refusal or finish == "content_filter":
+def _message(error: object) -> str:
+    return str(error.get("message", error) if isinstance(error, dict) else error or "")
+
+
+def _content(choice: dict[str, Any]) -> tuple[str, str]:
+    """Return a choice's text without its thinking, and the fault if that text proves unusable."""
+    message, finish = choice["message"], choice.get("finish_reason")
+    text = message.get("content") or ""
+    if message.get("refusal") or finish == "content_filter":
         return "", "refused"
-    if not isinstance(text, str):
-        return "", "malformed"
-    return text, "cut off" if finish == "length" else "malformed" if text.strip() else "empty"
+    if isinstance(text, list):
+        text = "".join(part["text"] for part in text if part.get("type") == "text")
+    text = text.rpartition("</think>")[2]
+    # Some servers put <think> into the prompt, so no reply that was cut off can be trusted.
+    if finish == "length" or "<think>" in text:
+        return "", _CUT_OFF
+    return text, "malformed" if text.strip() else "empty"
 
 
 def _parsed(text: str, form: type[Form]) -> Form | None:
     """A model that is not held to the schema tends to put words or a fence around its JSON."""
-    text = text.rpartition("</think>")[2]
     try:
         return form.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError:
