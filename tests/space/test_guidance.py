@@ -53,7 +53,7 @@ def test_erasing_by_name_equals_erasing_by_file(cli, world, tmp_path):
 def test_the_next_step_after_fit_runs_as_printed(cli, world, tmp_path, classes):
     options = [f"--class={name}" for name in classes]
     run = cli("fit", *world.write(tmp_path), *options, "--probe=linear", "--out", tmp_path / "a b")
-    [step] = re.findall(r"or aspecta (similar .*)", run.out)
+    [step] = re.findall(r"Next: aspecta (similar .*)", run.out)
     assert "Nearest to" in cli(*shlex.split(step)).out
 
 

@@ -67,6 +67,8 @@ class Entry(Settings):
             raise ValueError("`types` takes no `values`, `top`, `map`, `to` or `ranges`")
         if self.value_types and any((self.types, self.map, self.ranges)):
             raise ValueError("`value_types` goes with none of `types`, `map` and `ranges`")
+        if self.types and self.missing == "unknown" and "missing" in self.model_fields_set:
+            raise ValueError("a member without a type counts as not having it; leave out `missing`")
         return self
 
 
@@ -129,8 +131,9 @@ def entry_facts(miner: Miner, members: Ints, entry: Entry, folder: Path = Path()
     if entry.relation is None:
         return type_facts(graph)
     literal = _literal_relation(graph, entry.relation)
-    if literal and entry.value_types:
-        raise InputError("`value_types` needs a relation whose values are entities.")
+    if literal and (entry.value_types or entry.to):
+        key = "to" if entry.to else "value_types"
+        raise InputError(f"`{key}` needs a relation whose values are entities.")
     if literal:
         facts = literal_facts(graph, *literal, entry.ranges)
     elif entry.ranges:

@@ -18,6 +18,7 @@ from aspecta.aspects.labelling import (
     values_by_frequency,
 )
 from aspecta.aspects.mining import Miner, repeats
+from aspecta.errors import refuse_unused
 from aspecta.formats import read_graph
 from aspecta.graph import Graph
 
@@ -82,6 +83,7 @@ def profile(
         top: How many values and value types to list for each relation.
         thresholds: `min_share` and `min_count`, for the candidate aspects.
     """
+    refuse_unused("on a profile", min_members=thresholds.get("min_members"))
     graph = read_graph(graph)
     miner = Miner(graph, Thresholds.checked(thresholds))
     table = class_table(graph)

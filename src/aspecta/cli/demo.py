@@ -5,24 +5,28 @@ from pathlib import Path
 from aspecta.cli.fit import save_and_print
 from aspecta.cli.options import Json, Seed
 from aspecta.cli.printing import print_json
+from aspecta.errors import InputError
 from aspecta.folders import check_output, output_folder
 
 
 def demo(
-    *, out: Path = Path("demo"), copy_graph: Path | None = None, seed: Seed = 0, json: Json = False
+    *, out: Path | None = None, copy_graph: Path | None = None, seed: Seed = 0, json: Json = False
 ) -> None:
     """Run the main job on a bundled graph of baseball players, offline.
 
     Parameters
     ----------
     out
-        The folder for the saved space and report.html.
+        The folder for the saved space and report.html; demo unless given.
     copy_graph
         Fit nothing, but copy the graph to this folder, to try the other commands on.
     """
     if copy_graph is not None:
+        if out is not None:
+            raise InputError("--copy-graph fits nothing, so --out has no effect. Leave it out.")
         _copy_graph(copy_graph, json)
         return
+    out = out or Path("demo")
     check_output(out, "fit")
     from aspecta.demo_data import CREDIT, DEMO_ASPECTS, demo_graph
     from aspecta.notes import log

@@ -8,8 +8,18 @@ from cyclopts import Parameter
 
 from aspecta.cli.language import MODEL_DEFAULTS, ModelOptions, given
 from aspecta.cli.mining import MINING_DEFAULTS, MiningOptions
-from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, IdsPath, Json, Seed
-from aspecta.cli.printing import print_json, print_result, print_words
+from aspecta.cli.options import (
+    GRAPH_DEFAULTS,
+    GraphOptions,
+    GraphPath,
+    IdsPath,
+    Json,
+    Seed,
+    changed,
+    free_name,
+)
+from aspecta.cli.printing import print_json, print_next, print_result, print_words
+from aspecta.display import command_line
 from aspecta.folders import check_output
 
 
@@ -94,5 +104,6 @@ def discover(
         return
     print_result(found, as_json=False)
     for file in files:
-        print_words("Next:", f"aspecta fit, with --aspects {file}")
+        inputs = {"vectors": vectors, "ids": ids, "aspects": file, **changed(reading)}
+        print_next(command_line("fit", graph, **inputs, out=free_name(f"{out}-space")))
     print_words("Report:", str(out / "report.html"))

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, Json
+from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, Json, changed
 from aspecta.cli.printing import print_json, print_table
+from aspecta.display import command_line, shown
 from aspecta.folders import check_output
 from aspecta.notes import log
 
@@ -72,6 +73,7 @@ def embed(
     started = time.monotonic()
     check_output(out, "embed")
     from aspecta.embedding import training
+    from aspecta.embedding.result import run_folder
 
     result = training.embed(
         reading.read(graph),
@@ -94,9 +96,10 @@ def embed(
     if json:
         print_json(result.to_json())
     else:
-        _print(result, out)
+        _print(result, run_folder(out))
     if not result.record.finished:
-        log.info("Training stopped before its end. To go on, run this again with --resume.")
+        again = command_line("embed", graph, **changed(reading), model=model, out=out, resume=True)
+        log.info(f"Training stopped before its end, and can go on.\nNext: {again}")
     if result.record.stopped == "interrupted":
         raise KeyboardInterrupt
 
@@ -104,7 +107,7 @@ def embed(
 def _print(result: "Embedding", out: Path) -> None:
     record = result.record
     print(
-        f"{record.settings.recipe.title}: {len(result):,} × {result.dim} in {out}, "
+        f"{record.settings.recipe.title}: {len(result):,} × {result.dim} in {shown(out)}, "
         f"after {round(record.epochs, 1):g} epochs and {record.seconds:.0f} s."
     )
     rows = [

@@ -1,12 +1,13 @@
 """`aspecta fit`."""
 
-import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from aspecta.cli.jobs import Scheduler, writing_to
+from aspecta.cli.language import given
 from aspecta.cli.mining import MINING_DEFAULTS, Classes, MiningOptions
 from aspecta.cli.options import (
     GRAPH_DEFAULTS,
@@ -19,12 +20,13 @@ from aspecta.cli.options import (
     check_time_limit,
     model_in,
 )
-from aspecta.cli.printing import print_json, print_result, print_table, print_words
+from aspecta.cli.printing import print_json, print_next, print_result, print_table, print_words
+from aspecta.display import command_line
 from aspecta.errors import InputError
 from aspecta.folders import check_output
 
 if TYPE_CHECKING:
-    from aspecta.space.space import Spaces
+    from aspecta.space.space import Space, Spaces
 
 _MOST_ROWS = 20
 
@@ -41,7 +43,7 @@ def fit(
     classes: Classes = (),
     aspects: Path | None = None,
     probe: str = "auto",
-    min_members: int = 200,
+    min_members: int | None = None,
     simtop_k: int = 10,
     distance: Annotated[str, Parameter(show_default=False)] = "euclidean",
     scheduler: Scheduler = None,
@@ -67,7 +69,7 @@ def fit(
         What learns each axis: linear (the quickest), kernel, auto (the better of the two), or
         the paper's svm and svm-rbf.
     min_members
-        With no --class, fit every class with at least this many members.
+        With no --class, fit every class with at least this many members (200).
     simtop_k
         Measure simtop (how alike the k nearest neighbours are) at this k as well as at 10.
     distance
@@ -90,10 +92,10 @@ def fit(
             model=model,
             time_limit=time_limit,
             probe=probe,
-            min_members=min_members,
             simtop_k=simtop_k,
             distance=distance,
             seed=seed,
+            **given(min_members=min_members),
             **vars(mining),
         )
         save_and_print(spaces, out, json)
@@ -114,21 +116,21 @@ def save_and_print(spaces: "Spaces", out: Path, as_json: bool) -> None:
         _print_spaces(spaces)
     for headline, detail in findings(spaces):
         print_words(headline, detail)
-    print_words("Next:", _next_steps(spaces, out))
+    first = next(iter(spaces.values()))
+    which = first.class_id if len(spaces) > 1 else None
+    print_next(
+        command_line("explore", out), command_line("similar", out, _example(first), space=which)
+    )
     print_words("Report:", str(out / "report.html"))
 
 
-def _next_steps(spaces: "Spaces", out: Path) -> str:
-    space = next(iter(spaces.values()))
-    label = space.member_labels[0]
-    is_plain = (space.member_labels == label).sum() == 1 and not label.startswith("-")
-    member = label if is_plain else space.coordinates.ids[0]
-    which = ["--space", space.class_id] if len(spaces) > 1 else []
-    steps = (
-        ["explore", str(out)],
-        ["similar", str(out), *which, *["--"] * (member[0] == "-"), member],
-    )
-    return ", or ".join(shlex.join(["aspecta", *step]) for step in steps)
+def _example(space: "Space") -> str:
+    """Name the first member: by its label if that is plain and finds it, and otherwise by id."""
+    label: str = space.member_labels[0]
+    with suppress(InputError):
+        if label.isprintable() and space.member_position(label) == 0:
+            return label
+    return space.coordinates.ids[0]
 
 
 def _print_spaces(spaces: "Spaces") -> None:

@@ -1,8 +1,9 @@
 """Options that several commands share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
 
@@ -69,6 +70,22 @@ class GraphOptions:
 
 
 GRAPH_DEFAULTS = GraphOptions()
+
+
+def changed(*groups: Any) -> dict[str, Any]:
+    """Return the options of these groups that differ from their defaults, for a printed command."""
+    return {
+        field.name: getattr(group, field.name)
+        for group in groups
+        for field in fields(group)
+        if getattr(group, field.name) != field.default
+    }
+
+
+def free_name(name: str) -> str:
+    """Return this path, numbered if it is taken, so that a printed command replaces nothing."""
+    names = (f"{name}-{number}" if number > 1 else name for number in count(1))
+    return next(each for each in names if not Path(each).exists())
 
 
 def model_in(graph: str) -> Path | None:

@@ -48,6 +48,11 @@ def print_words(headline: str, detail: str) -> None:
     Console().print(paragraph, soft_wrap=True)
 
 
+def print_next(*commands: str) -> None:
+    """Print commands from `command_line`, each on a line of its own so that it can be copied."""
+    print("", *(f"Next: {command}" for command in commands), sep="\n")
+
+
 def print_result(result: "Result", as_json: bool) -> None:
     if as_json:
         print_json(result.to_json())

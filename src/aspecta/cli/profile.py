@@ -1,13 +1,21 @@
 """`aspecta profile`."""
 
-from shlex import quote
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
 
 from aspecta.cli.mining import MINING_DEFAULTS, Classes, MiningOptions
-from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, Json, UnusedSeed
-from aspecta.cli.printing import print_json, print_table, print_words
+from aspecta.cli.options import (
+    GRAPH_DEFAULTS,
+    GraphOptions,
+    GraphPath,
+    Json,
+    UnusedSeed,
+    changed,
+    free_name,
+)
+from aspecta.cli.printing import print_json, print_next, print_table, print_words
+from aspecta.display import command_line
 
 if TYPE_CHECKING:
     from aspecta.aspects.profiling import ClassProfile
@@ -53,8 +61,9 @@ def profile(
         print_table("Largest classes; look into one with --class", ["class", "members", "id"], rows)
     for detail in result.details:
         _print_class(detail, top, in_depth=relation is not None)
-    group = "CLASS" if len(result.classes) else "all"
-    print_words("Next:", f"aspecta fit {quote(graph)} --vectors V --class {group} --out FOLDER")
+    if usable := tuple(detail.id for detail in result.details if len(detail.candidates)):
+        options = changed(reading, mining)
+        print_next(command_line("fit", graph, class_=usable, **options, out=free_name("space")))
 
 
 def _print_class(detail: "ClassProfile", top: int, in_depth: bool) -> None:

@@ -19,7 +19,6 @@ from aspecta.discovery.result import KEPT, Discovery, discovery
 from aspecta.discovery.settings import METHODS, DiscoverySettings, settings_for
 from aspecta.discovery.study import Proposal, Study
 from aspecta.errors import InputError
-from aspecta.folders import StrPath
 from aspecta.formats import read_graph, read_vectors
 from aspecta.graph import Graph
 from aspecta.metrics.agreement import kappa, kappa_interval
@@ -31,7 +30,7 @@ _FEWEST_MEMBERS = 10
 
 def discover(
     graph: Graph | Any,
-    vectors: Vectors | StrPath,
+    vectors: Vectors | Any,
     class_: str | None = None,
     *,
     method: str = "paths",
@@ -41,7 +40,7 @@ def discover(
 
     Args:
         graph: A Graph, or anything that `read_graph` takes.
-        vectors: Vectors, or a path to them.
+        vectors: Vectors, or anything that `read_vectors` takes.
         class_: The class's id or label; by default the largest, or all entities if there are none.
         method: What proposes aspects: "paths", "sparse" or "llm".
         settings: `min_kappa`, `budget`, `probe`, `min_share`, `min_count`, `max_members` and

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from aspecta.aspects.labelling import Thresholds
 from aspecta.discovery.language.endpoint import Endpoint
-from aspecta.errors import InputError, require_extra
+from aspecta.errors import InputError, refuse_unused, require_extra
 from aspecta.probes.fitting import check_probe
 
 RETRIEVER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -53,6 +53,7 @@ def settings_for(method: str, values: dict[str, Any]) -> DiscoverySettings:
     for other, (_, kind) in METHODS.items():
         if stray := values.keys() & kind.model_fields - METHODS[method][1].model_fields.keys():
             raise InputError(f"{min(stray)!r} is a setting of the method {other}, not of {method}.")
+    refuse_unused("on discovery, which studies one class", min_members=values.get("min_members"))
     settings = METHODS[method][1].checked(values)
     if isinstance(settings, SparseSettings):
         require_extra("torch", "train", "The method sparse")

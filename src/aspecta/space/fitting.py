@@ -13,7 +13,7 @@ from aspecta.aspects.mining import Miner
 from aspecta.aspects.profiling import class_table, counted_aspects, graph_counts, relation_rows
 from aspecta.coverage import trained_triples, vector_rows
 from aspecta.embedding.sources import vectors_for
-from aspecta.errors import InputError, examples
+from aspecta.errors import InputError, examples, refuse_unused
 from aspecta.folders import StrPath
 from aspecta.formats import read_graph
 from aspecta.graph import Graph
@@ -32,7 +32,7 @@ _CLASSES_SHOWN, _RELATIONS_SHOWN, _VALUES_SHOWN = 15, 15, 8
 
 def fit(
     graph: Graph | Any,
-    vectors: Vectors | StrPath | None = None,
+    vectors: Vectors | Any = None,
     class_: str | None = None,
     *,
     aspects: StrPath | None = None,
@@ -46,7 +46,7 @@ def fit(
 
     Args:
         graph: A Graph, or anything that `read_graph` takes.
-        vectors: Vectors, or a path to them. With none, the graph is embedded here.
+        vectors: Anything that `read_vectors` takes. With none, the graph is embedded here.
         class_: The class's id or label; "all" means every entity.
         aspects: An aspect file. Without one, aspects are mined by threshold.
         model: The embedding model to train in place of `vectors`; by default a quick SVD.
@@ -70,7 +70,7 @@ def fit(
 
 def fit_all(
     graph: Graph | Any,
-    vectors: Vectors | StrPath | None = None,
+    vectors: Vectors | Any = None,
     classes: Sequence[str] = (),
     *,
     aspects: StrPath | None = None,
@@ -82,6 +82,12 @@ def fit_all(
 ) -> Spaces:
     """Like `fit`, for several classes: by default each with `min_members` and a usable aspect."""
     options = FitSettings.checked(settings)
+    if len(classes) or aspects is not None:
+        refuse_unused(
+            "with a named class or an aspect file", min_members=settings.get("min_members")
+        )
+    if model is None or model.lower() == "svd":
+        refuse_unused("unless a model other than svd is trained", time_limit=time_limit)
     graph = read_graph(graph)
     classes = [classes] if isinstance(classes, str) else classes
     # Names and the aspect file are checked before any embedding, which may take minutes.

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from aspecta import mapped
 from aspecta.arrays import UNKNOWN, Floats, Ints
@@ -73,17 +72,16 @@ def _packed(space: Space, points: int) -> dict[str, Any]:
         extremes < 0, -1, listed * 3 + labels[listed, np.arange(len(listed))[:, None, None]]
     )
     positions = ((scores - low) / (high - low) * _LEVELS).clip(0, _LEVELS - 1)
+    axes = space.axes.select(_AXIS_COLUMNS).with_columns(low=low, high=high)
     return {
         "name": space.name,
         "members": space.members,
         "held_out": int(space.held_out.sum()),
         "likeness": space.likeness,
-        "simtop": _rounded(space.simtop).to_dicts(),
+        "simtop": space.simtop.to_dicts(),
         "relations": space.origin["relations"],
-        "by_relation": _rounded(views.by_relation(space.axes).drop("relation")).to_dicts(),
-        "axes": _rounded(space.axes.select(_AXIS_COLUMNS).with_columns(low=low, high=high)).to_dict(
-            as_series=False
-        ),
+        "by_relation": views.by_relation(space.axes).drop("relation").to_dicts(),
+        "axes": axes.to_dict(as_series=False),
         "telling": views.telling_axes(space),
         "histograms": _bytes(np.ceil(counts / np.maximum(counts.max(2, keepdims=True), 1) * 255)),
         "entities": space.member_labels.gather(named).to_list(),
@@ -100,13 +98,6 @@ def _plane(points: Floats) -> list[list[int]]:
     plane = views.principal_plane(points)
     plane -= plane.min(axis=0)
     return (plane / np.maximum(plane.max(axis=0), 1e-30) * 999).astype(int).T.tolist()
-
-
-def _rounded(table: pl.DataFrame) -> pl.DataFrame:
-    return table.with_columns(
-        pl.col(pl.Float32, pl.Float64).cast(pl.Float64).round(4),
-        pl.col(pl.List(pl.Float64)).list.eval(pl.element().round(4)),
-    )
 
 
 def _bytes(values: Floats | Ints) -> str:
