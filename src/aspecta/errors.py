@@ -1,11 +1,10 @@
 """The one error that users are meant to see, and helpers for wording it."""
 
+import shlex
 import sys
 from collections.abc import Iterable
 from importlib.util import find_spec
 from itertools import islice
-
-from aspecta.display import shell_word
 
 EXTRAS = {
     "train": ["torch>=2.4,<3"],
@@ -34,7 +33,9 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
 def _install_command(extra: str) -> str:
     """Names the extra's packages, since pip would look for "aspecta" on PyPI, where it is not."""
     packages = " ".join(f'"{package}"' for package in EXTRAS[extra])
-    return f"{shell_word(sys.executable)} -m pip install {packages}"
+    on_windows = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    python = on_windows if sys.platform == "win32" else shlex.quote(sys.executable)
+    return f"{python} -m pip install {packages}"
 
 
 def refuse_unused(when: str, **options: object) -> None:
