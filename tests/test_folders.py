@@ -33,6 +33,15 @@ def test_a_killed_writer_harms_nothing_and_its_draft_is_cleared_later(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == [".[out]-my_notes", "[out]"]
 
 
+def test_a_writer_killed_while_clearing_up_leaves_nothing_for_good(tmp_path):
+    write(tmp_path / "out", "first")
+    killed = "import os, shutil; shutil.rmtree = lambda *_, **__: os._exit(9)"
+    script = killed + KILLED_WHILE_WRITING.replace("    os._exit(9)", "")
+    assert subprocess.run([sys.executable, "-c", script, tmp_path / "out"]).returncode == 9
+    write(tmp_path / "out", "second")
+    assert list(tmp_path.iterdir()) == [tmp_path / "out"]
+
+
 def test_a_living_writers_draft_is_left_alone(tmp_path):
     with output_folder(tmp_path / "out", "fit") as folder:
         (folder / "a").write_text("slow")

@@ -123,10 +123,14 @@ def draft(folder: Path) -> Iterator[Path]:
     for lock in folder.parent.glob(f"{glob.escape(prefix)}{'?' * 8}/{_LOCK}"):
         with suppress(Timeout, OSError), FileLock(lock, timeout=0):
             _discard(lock.parent, folder)
+            shutil.rmtree(lock.parent, ignore_errors=True)
     work = Path(tempfile.mkdtemp(prefix=prefix, dir=folder.parent))
     try:
         with FileLock(work / _LOCK):
-            yield work
+            try:
+                yield work
+            finally:
+                _discard(work, folder)
     except OSError as error:
         # Polars gives only the words, and no number.
         if not any(os.strerror(code) in str(error) for code in _NO_ROOM):
@@ -136,7 +140,7 @@ def draft(folder: Path) -> Iterator[Path]:
             "was. Free some space, or use another disk."
         ) from None
     finally:
-        _discard(work, folder)
+        shutil.rmtree(work, ignore_errors=True)
 
 
 def _result_in(folder: Path) -> tuple[str, set[str]] | None:
@@ -196,13 +200,19 @@ def _swap(new: Path, folder: Path) -> None:
 
 
 def _discard(work: Path, folder: Path) -> None:
+    """Empty a draft of all but its lock, by which a later run finds it if this one is killed."""
     if (work / "old").exists() and not folder.exists():
         (work / "old").rename(folder)
     for path in work.rglob("*"):
         if path.is_dir() and not path.is_symlink():
             with suppress(OSError):  # a read-only folder could not be emptied
                 path.chmod(stat.S_IRWXU)
-    shutil.rmtree(work, ignore_errors=True)
+    for path in set(work.iterdir()) - {work / _LOCK}:
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            with suppress(OSError):
+                path.unlink()
 
 
 def _files(folder: Path) -> set[str]:
