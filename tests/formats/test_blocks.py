@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,8 +15,8 @@ import pytest
 
 from aspecta import InputError, Vectors, codes, export, ids, mapped, read_graph, read_vectors
 from aspecta.coverage import trained_triples
-from aspecta.formats import files, sheet, writers
-from aspecta.formats.vectors import parquet
+from aspecta.formats import writers
+from aspecta.formats.delimited import Layout, open_text
 from aspecta.ids import Ids
 
 IDS = [f"e{i}" for i in range(90)]
@@ -27,9 +28,7 @@ COLUMNS = ["head", "relation", "tail"]
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(mapped, "MOST_BYTES_IN_MEMORY", 100)
-    monkeypatch.setattr(mapped, "BLOCK_BYTES", 400)
-    monkeypatch.setattr(files, "_BLOCK", 1500)
-    monkeypatch.setattr(parquet, "BLOCK_CELLS", 60)
+    monkeypatch.setattr(mapped, "BLOCK_BYTES", 100)
     monkeypatch.setattr(codes, "BLOCK_ROWS", 7)
 
 
@@ -62,13 +61,13 @@ def test_positions_agree_with_a_list(wanted):
 
 
 @pytest.mark.parametrize(("separator", "size"), list(product(",\t", [3, 11, 29])))
-def test_quoted_rows_may_cross_blocks(separator, size, tmp_path, monkeypatch):
+def test_quoted_rows_may_cross_blocks(separator, size, tmp_path):
     rows = [("a", "b"), ("c\nd\ne", f'f"g{separator}\nh'), ("i", "j\nk"), ("l", "m")]
     frame = pl.DataFrame(rows, ["x", "y"], orient="row")
     frame.write_csv(tmp_path / "t", separator=separator, include_header=False)
-    monkeypatch.setattr(files, "_BLOCK", size)
-    found = pl.concat(sheet.read_sheet(tmp_path / "t", separator=separator).blocks())
-    assert found.rows() == [(n, list(row)) for n, row in zip([1, 2, 6, 8], rows, strict=True)]
+    table = replace(open_text(tmp_path / "t", separator=separator), block_size=size)
+    found = table.read(Layout(0, 2, {"x": 0, "y": 1}))
+    assert found.cells.rows() == rows and found.lines.to_list() == [1, 2, 6, 8]
 
 
 @pytest.mark.parametrize("form", ["wide", "array", "list"])

@@ -156,12 +156,11 @@ def test_an_id_lower_down_may_open_like_a_comment(write, more):
     assert read_table(write("g.csv", text([*ROWS, *more])), TRIPLES).rows() == [*ROWS, *more]
 
 
-@pytest.mark.parametrize(
-    ("last", "kept"),
-    [("Total,0.8,3", 2), ("Mean,0.375,1.5", 2), ("total,0.5,-1", 3), ("c,0.75,3", 3)],
-)
-def test_a_row_of_totals_is_no_vector(write, last, kept):
-    assert len(read_vectors(write("v.csv", f"id,x,y\na,0.5,1\nb,0.25,2\n{last}\n"))) == kept
+@pytest.mark.parametrize("row", ["Total,0.75,3", "mean,0.375,1.5"])
+def test_a_last_row_that_may_be_a_summary_is_refused(write, row):
+    with pytest.raises(InputError, match=r"line 4: the last row.*move it up"):
+        read_vectors(write("v.csv", f"id,x,y\na,0.5,1\nb,0.25,2\n{row}\n"))
+    assert len(read_vectors(write("v.csv", f"id,x,y\na,0.5,1\n{row}\nb,0.25,2\n"))) == 3
 
 
 @pytest.mark.parametrize("header", ["", "head,relation,tail\n"])

@@ -1,5 +1,7 @@
 """Graphs in folders of Parquet parts, written by the libraries that people write them with."""
 
+from dataclasses import replace
+
 import polars as pl
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
@@ -50,14 +52,18 @@ def by_polars(frame, folder):
     frame.write_parquet(folder, partition_by=frame.columns[1])
 
 
+def in_small_blocks(path):
+    return replace(parquet.open_parquet(path), block_rows=20)
+
+
 WRITERS = [like_spark, by_dask, by_pyarrow, by_pandas, by_polars]
 
 
 @pytest.mark.parametrize("writer", WRITERS)
-def test_parts_stand_for_the_graph_and_for_each_of_its_tables(writer, tmp_path, monkeypatch):
-    monkeypatch.setattr(parquet, "BLOCK_ROWS", 20)
+def test_parts_stand_for_the_graph_and_for_each_of_its_tables(writer, tmp_path):
     writer(TRIPLES, tmp_path / "alone")
     assert facts(read_graph(tmp_path / "alone")) == set(ROWS)
+    assert facts(read_graph(in_small_blocks(tmp_path / "alone"))) == set(ROWS)
 
     writer(TRIPLES[:40], tmp_path / "g/train.parquet")
     writer(TRIPLES[40:], tmp_path / "g/test")
@@ -104,8 +110,7 @@ def test_parts_come_in_the_order_of_their_numbers(tmp_path):
         ("more/part-0.parquet", TRIPLES, "more lies among the parts"),
     ],
 )
-def test_a_bad_part_is_named(name, content, message, tmp_path, write, monkeypatch):
-    monkeypatch.setattr(parquet, "BLOCK_ROWS", 20)
+def test_a_bad_part_is_named(name, content, message, tmp_path, write):
     save(TRIPLES, tmp_path / "train/part-0.parquet")
     if isinstance(content, bytes):
         write(f"train/{name}", content)
@@ -113,3 +118,5 @@ def test_a_bad_part_is_named(name, content, message, tmp_path, write, monkeypatc
         save(content, tmp_path / "train" / name)
     with pytest.raises(InputError, match=message):
         read_graph(tmp_path)
+    with pytest.raises(InputError, match=message):
+        read_graph(in_small_blocks(tmp_path / "train"))

@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+from dataclasses import replace
 
 import pandas as pd
 import polars as pl
@@ -13,7 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aspecta import InputError, read_graph
-from aspecta.formats import files, read_columns
+from aspecta.formats import read_columns
+from aspecta.formats.delimited import Layout, open_text
 
 TRIPLES = [
     ("NA", "knows", "null"),
@@ -94,9 +96,24 @@ def test_quotes_in_plain_tsv_are_part_of_names(write):
     assert facts(read_graph(write("g.tsv", text(rows)))) == sorted(rows)
 
 
-def test_stray_quotes_in_csv_swallow_no_row(write):
-    rows = [('"Heroes" (album)', "by", "Bowie"), ('"Weird', "by", "Al"), ('5" disk', "by", "x")]
+@pytest.mark.parametrize("name", ['5" disk', 'Dwayne "Rock" Johnson'])
+def test_a_quote_inside_a_bare_csv_cell_is_part_of_the_name(write, name):
+    rows = [(name, "by", "Al"), ("disc", "by", "Al")]
     assert facts(read_graph(write("g.csv", text(rows, ",")))) == sorted(rows)
+
+
+@pytest.mark.parametrize("name", ['"Heroes" (album)', '"Weird', '"Up" and "Down"'])
+def test_a_quote_that_encloses_no_whole_csv_cell_is_refused(write, name):
+    rows = [("disc", "by", "Al"), (name, "by", "Bowie"), ('5" disk', "by", "Al")]
+    path = write("g.csv", text(rows, ","))
+    with pytest.raises(InputError, match=r"line 2: a quote .* --no-quoted"):
+        read_graph(path)
+    assert facts(read_graph(path, quoted=False)) == sorted(rows)
+
+
+def test_spaces_around_quoted_cells_and_bare_quotes_beside_them(write):
+    path = write("g.csv", ' "a, b" , "r", "c ""d"" e" \nx "y" z, r, "c"\n')
+    assert facts(read_graph(path)) == [("a, b", "r", 'c "d" e'), ('x "y" z', "r", "c")]
 
 
 def test_first_triple_is_not_lost_as_a_header(write, notes):
@@ -126,6 +143,11 @@ def test_ambiguity_names_the_option_that_settles_it(write, content, option, answ
     assert facts(read_graph(path, **answer)) == sorted(CHAIN)
 
 
+def test_columns_by_number_are_not_looked_for_in_the_first_row_of_data(write):
+    graph = read_graph(write("g.tsv", "3\t1\t2\t9\n2\t1\t4\t9\n"), columns="1,2,3")
+    assert facts(graph) == [("2", "1", "4"), ("3", "1", "2")]
+
+
 def test_two_even_separators_are_not_guessed(write):
     path = write("g.csv", "a;b,r;s,c\nd;e,r;s,f\n")
     with pytest.raises(InputError, match="--separator"):
@@ -153,21 +175,23 @@ def test_bad_rows_are_refused_with_their_line(write, content, message):
         read_graph(write("g.txt", content))
 
 
-def test_rows_and_line_numbers_survive_block_edges(write, monkeypatch):
-    monkeypatch.setattr(files, "_BLOCK", 7)
-    assert facts(read_graph(write("g.tsv", text(CHAIN, end="\r\n")))) == sorted(CHAIN)
+def test_rows_and_line_numbers_survive_block_edges(write):
+    def read(content):
+        table = replace(open_text(write("g.tsv", content)), block_size=7)
+        return table.read(Layout(0, 3, {"head": 0, "relation": 1, "tail": 2})).cells.rows()
+
+    assert read(text(CHAIN, end="\r\n")) == CHAIN
     with pytest.raises(InputError, match="line 14:"):
-        read_graph(write("g.tsv", text(CHAIN) + "\nx\ty\n"))
+        read(text(CHAIN) + "\nx\ty\n")
 
 
-def test_oversized_input_is_refused(write, monkeypatch):
+def test_oversized_input_is_refused(write):
     with pytest.raises(InputError, match="line 1: longer than the limit"):
         read_graph(write("g.tsv.gz", gzip.compress(b"a" * (24 << 20), 1)))
     with pytest.raises(InputError, match="line 1: more than the limit of 100,000 columns"):
         read_graph(write("g.tsv", "a\t" * 100_001))
-    monkeypatch.setattr(files, "_FREE_BYTES", 1000)
     with pytest.raises(InputError, match="unpacks to over"):
-        read_graph(write("g.tsv.bz2", bz2.compress(b"\n" * 1_000_000)))
+        read_graph(write("g.tsv.bz2", bz2.compress(b"\n" * 1_000_000) * 70))
 
 
 def test_folder_with_splits_types_hierarchy_and_labels(write):

@@ -28,7 +28,7 @@ LONGEST_LINE = 16 << 20
 _MARK = "\ufeff"
 _BLOCK, _SLOW_BYTES = 4 << 20, 100 << 20
 _FREE_BYTES, _MOST_GROWTH = 64 << 20, 300  # real graphs unpack to 5 to 50 times their size
-_OPENERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def existing(source: StrPath) -> Path:
@@ -72,34 +72,18 @@ def check_growth(path: Path, unpacked: int) -> None:
         )
 
 
-class _Unpacked(io.RawIOBase):
-    """A decompressing stream that stops at the growth limit and words its failures."""
-
-    def __init__(self, path: Path, stream: IO[bytes]) -> None:
-        self._path, self._stream, self._position = path, stream, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            data = self._stream.read(min(len(buffer), _BLOCK))
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-            raise InputError(
-                f"{self._path} cannot be unpacked past byte {self._position:,} ({error}). "
-                "Copy or download it again."
-            ) from None
-        self._position += len(data)
-        check_growth(self._path, self._position)
-        buffer[: len(data)] = data
-        return len(data)
-
-
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
-    opener = _OPENERS.get(path.suffix.lower())
-    with opener(path) if opener else path.open("rb") as stream:
-        yield io.BufferedReader(_Unpacked(path, stream), 1 << 16) if opener else stream
+    """Open a file for its unpacked bytes. Whoever reads on and on must call `check_growth`."""
+    with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
+        try:
+            yield stream
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            if not is_packed(path):
+                raise
+            raise InputError(
+                f"{path} cannot be unpacked ({error}). Copy or download it again."
+            ) from None
 
 
 def first_bytes(path: Path, count: int = 1 << 16) -> bytes:
@@ -114,6 +98,7 @@ def holds_byte(path: Path, byte: bytes) -> bool:
 def _chunks(path: Path) -> Iterator[bytes]:
     with opened(path) as stream:
         while chunk := stream.read(_BLOCK):
+            check_growth(path, stream.tell())
             yield chunk
 
 
@@ -181,50 +166,56 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path} is not whole JSON ({error}). Save it again.") from None
 
 
-def line_blocks(path: Path) -> Iterator[pl.DataFrame]:
-    """A UTF-8 file in blocks of whole lines, as the columns `line` (from 1) and `text`."""
+def text_block_size() -> int:
+    """Return how many characters to read at once. Parsing holds several copies of them."""
+    return mapped.BLOCK_BYTES // 8
+
+
+def line_blocks(path: Path, size: int | None = None) -> Iterator[pl.DataFrame]:
+    """Yield a UTF-8 file's lines as `line` (from 1) and `text`, about `size` characters at once."""
     line = 1
-    size = 0 if is_packed(path) else path.stat().st_size
-    shown = progress(f"Reading {path.name}", size) if size > _SLOW_BYTES else nullcontext(None)
-    with (
-        opened(path) as stream,
-        io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape") as text,
-        shown as advance,
-    ):
-        while block := text.read(_BLOCK):
-            rest = text.readline(LONGEST_LINE)
-            # Files that were joined end to end each bring their byte-order mark.
-            block = (block + rest).removeprefix(_MARK).replace(f"\n{_MARK}", "\n")
-            length = len(_encoded(path, line, block))
-            if len(rest) == LONGEST_LINE:
-                line += block.count("\n", 0, -1)
-                raise InputError(
-                    f"{path}, line {line}: longer than the limit of {LONGEST_LINE >> 20} MiB. "
-                    "Give a file with one row a line."
-                )
-            lines = pl.Series([block.removesuffix("\n")]).str.split("\n")[0].to_frame("text")
-            check_count(line - 1 + len(lines), "lines or more", path)
-            yield lines.with_row_index("line", line)
-            line += len(lines)
-            if advance:
-                advance(length)
+    for block in _text_blocks(path, size or text_block_size()):
+        if "\0" in block:
+            raise _not_text(path, line + block.count("\n", 0, block.index("\0")))
+        # Files that were joined end to end each bring their byte-order mark.
+        block = block.removeprefix(_MARK).replace(f"\n{_MARK}", "\n").removesuffix("\n")
+        lines = pl.Series([block]).str.split("\n")[0].to_frame("text").with_row_index("line", line)
+        line += len(lines)
+        if len(block) - block.rfind("\n") > LONGEST_LINE:
+            raise InputError(
+                f"{path}, line {line - 1}: longer than the limit of {LONGEST_LINE >> 20} MiB. "
+                "Give a file with one row a line."
+            )
+        check_count(line - 1, "lines or more", path)
+        yield lines
     if line == 1:
         raise InputError(f"{path} is empty. Check that it was saved in full.")
 
 
 def read_lines(path: Path) -> pl.DataFrame:
-    """All the lines, as in `line_blocks`."""
+    """Read all the lines at once, with the columns of `line_blocks`."""
     return pl.concat(line_blocks(path))
 
 
-def _encoded(path: Path, line: int, block: str) -> bytes:
+def _text_blocks(path: Path, size: int) -> Iterator[str]:
+    total = 0 if is_packed(path) else path.stat().st_size
+    shown = progress(f"Reading {path.name}", total) if total > _SLOW_BYTES else nullcontext(None)
     try:
-        if (position := block.find("\0")) < 0:
-            return block.encode()
-    except UnicodeEncodeError as error:
-        position = error.start
-    line += block.count("\n", 0, position)
-    raise InputError(
+        with opened(path) as stream, io.TextIOWrapper(stream, "utf-8") as text, shown as advance:
+            while block := text.read(size) + text.readline(LONGEST_LINE + 1):
+                check_growth(path, stream.tell())
+                yield block
+                if advance:
+                    advance(len(block))
+    except UnicodeDecodeError:
+        with opened(path) as stream:  # the error does not tell the line
+            lines = enumerate(iter(lambda: stream.readline(LONGEST_LINE), b""), 1)
+            line = next(n for n, raw in lines if raw.decode(errors="ignore").encode() != raw)
+        raise _not_text(path, line) from None
+
+
+def _not_text(path: Path, line: int) -> InputError:
+    return InputError(
         f"{path}, line {line}: this is not UTF-8 text. Save a table as UTF-8 "
         '(in a spreadsheet, "CSV UTF-8"), and unpack an archive first.'
     )

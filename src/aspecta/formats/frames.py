@@ -13,6 +13,10 @@ def comes_from(value: object, package: str) -> bool:
     return any(kind.__module__.partition(".")[0] == package for kind in type(value).__mro__)
 
 
+def is_frame(value: object) -> bool:
+    return comes_from(value, "polars") or comes_from(value, "pandas")
+
+
 def as_frame(value: Any) -> pl.DataFrame | None:
     """A Polars or pandas frame as a Polars one; None for anything else."""
     if isinstance(value, pl.DataFrame | pl.LazyFrame):

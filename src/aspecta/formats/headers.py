@@ -2,88 +2,63 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import polars as pl
 
 from aspecta.errors import InputError, examples
-from aspecta.formats.roles import TRIPLES, Roles, match_roles, words
-from aspecta.formats.sheet import Sheet
+from aspecta.formats.delimited import COMMENT, Layout, TableOptions, TextTable
+from aspecta.formats.roles import TRIPLES, Roles, find_chosen, match_roles, role_columns
 
-COMMENT = "^#(?:$|[ #])"
-"""Opens a comment line. `#tag` does not: it may be an id whose row is short."""
 TITLE_ROWS = 12
 """How far down a header is looked for."""
 _MADE_UP = r"((?i:col(?:umn)?|field)[ _]?|V|X|_c|)([01])"
 _USUAL_RELATIONS = {(1, "type"), (1, "label")}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Layout:
-    """What the user has said about a table. Whatever is None is found out."""
-
-    separator: str | None = None
-    quoted: bool | None = None
-    header: bool | None = None
-    skip_rows: int = 0
-    columns: Sequence[str | int] | None = None
-
-
-@dataclass(frozen=True)
-class Plan:
-    start: int
-    """The first row of data."""
-    positions: list[int]
-    """Each role's column."""
-    width: int
-    header: list[str] | None = None
+def find_layout(table: TextTable, roles: Roles, options: TableOptions) -> Layout:
+    """Find the header, if there is one, and each role's column. Refuse what is ambiguous."""
+    row, found = _first_row(table, roles, options)
+    cells, rows = table.top[row], table.top[row:]
+    if found is not None:
+        return Layout(
+            row + 1, len(cells), _columns(table, row, roles, options, found, cells), cells
+        )
+    _check_not_short(table, row, roles)
+    columns = _columns(table, row, roles, options, [None] * len(roles.names), None)
+    used = max(columns.values()) + 1
+    if options.columns and usual_width(rows) > used:
+        return Layout(row, usual_width(rows), columns)
+    filled = {i for other in rows for i, cell in enumerate(other) if cell}
+    return Layout(row, used, columns, spacing=set(range(used)) - filled - set(columns.values()))
 
 
-def plan_table(sheet: Sheet, roles: Roles, layout: Layout) -> Plan:
-    by_name = any(not str(column).isdecimal() for column in layout.columns or ())
-    if layout.header is not False:
-        for row, cells in enumerate(sheet.top[:TITLE_ROWS]):
-            found = chosen(cells, layout.columns or ()) if by_name else match_roles(cells, roles)
-            if None not in found and not _is_data(sheet, row, roles, layout, found):
-                check_titles(sheet, row, len(roles.names))
-                positions = _positions(sheet, row, roles, layout, found)
-                return Plan(row + 1, positions, len(cells), cells)
+def _first_row(
+    table: TextTable, roles: Roles, options: TableOptions
+) -> tuple[int, list[int | None] | None]:
+    """Find the header's row and the roles that it names, or the first row of data and None."""
+    by_name = any(not column.isdecimal() for column in options.columns or ())
+    for row, cells in enumerate(table.top[:TITLE_ROWS] if options.header is not False else ()):
+        found = find_chosen(cells, options.columns or ()) if by_name else match_roles(cells, roles)
+        if None not in found and not _is_data(table, row, roles, options, found):
+            check_titles(table, row, len(roles.names))
+            return row, found
 
-    row = next((i for i in range(len(sheet.top)) if not is_title(sheet, i)), 0)
-    cells = sheet.top[row]
-    found = match_roles(cells, roles)
-    if layout.header is not False and (numbered := _numbered_columns(sheet, row)):
-        found = list(numbered) if len(numbered) == len(found) else found
-        return Plan(row + 1, _positions(sheet, row, roles, layout, found), len(cells), cells)
-    if layout.header or by_name:
-        return Plan(row + 1, _positions(sheet, row, roles, layout, found), len(cells), cells)
-    if layout.header is None and _may_be_header(sheet, row, roles, found):
-        if len(cells) == 3 == len(found) and found.count(None) == 1:
-            return Plan(row + 1, _positions(sheet, row, roles, layout, found), 3, cells)
-        raise _undecided(sheet, row, roles, "no other row repeats any of it")
-    _check_not_short(sheet, row, roles)
-    positions = _positions(sheet, row, roles, layout, [None] * len(found))
-    width = usual_width(sheet.top[row:]) if layout.columns else 0
-    return Plan(row, positions, max(width, max(positions) + 1))
+    row = next((i for i in range(len(table.top)) if not is_title(table, i)), 0)
+    found = match_roles(table.top[row], roles)
+    if options.header is not False and (numbered := _numbered_columns(table, row)):
+        return row, list(numbered) if len(numbered) == len(found) else found
+    if options.header or by_name:
+        return row, found
+    if options.header is None and _may_be_header(table, row, roles, found):
+        if len(table.top[row]) == 3 == len(found) and found.count(None) == 1:
+            return row, found
+        raise _undecided(table, row, roles, "no other row repeats any of it")
+    return row, None
 
 
-def chosen(header: Sequence[str], columns: Sequence[str | int]) -> list[int | None]:
-    """The positions of columns that the user gave by name or by number, from 1."""
-    loose = [words(name) for name in header]
-
-    def position(column: str) -> int | None:
-        if column in header:
-            return header.index(column)
-        if column.isdecimal():
-            return int(column) - 1 if 0 < int(column) <= len(header) else None
-        return loose.index(words(column)) if words(column) in loose else None
-
-    return [position(str(column)) for column in columns]
-
-
-def is_title(sheet: Sheet, row: int) -> bool:
-    """A lone cell, or a comment. `# 1 hit` is an id where its row is cut like those below."""
-    cells, below = sheet.top[row], sheet.top[row + 1 :]
+def is_title(table: TextTable, row: int) -> bool:
+    """Tell whether a row is a lone cell or a comment. In a row like the rest, `# 1` is an id."""
+    cells, below = table.top[row], table.top[row + 1 :]
     if sum(map(bool, cells)) < 2:
         return True
     if not re.match(COMMENT, cells[0]):
@@ -91,7 +66,7 @@ def is_title(sheet: Sheet, row: int) -> bool:
     data = [other for other in below if other and not re.match(COMMENT, other[0])]
     if data and len(cells) != usual_width(data):
         return True
-    is_prose = sheet.separator == " " or f"{sheet.separator} " in sheet.first_rows["text"][row]
+    is_prose = table.separator == " " or f"{table.separator} " in table.first_rows["text"][row]
     return is_prose and not any(other[1:2] == cells[1:2] for other in data)
 
 
@@ -100,26 +75,31 @@ def usual_width(rows: Sequence[Sequence[str]]) -> int:
     return max(widths, key=widths.count)
 
 
-def check_titles(sheet: Sheet, header_row: int, width: int) -> None:
+def check_titles(table: TextTable, header_row: int, width: int) -> None:
     """Refuse to drop a row above the header that is full enough to be data."""
-    for row, cells in enumerate(sheet.top[:header_row]):
-        if sum(map(bool, cells)) >= width and not is_title(sheet, row):
+    for row, cells in enumerate(table.top[:header_row]):
+        if sum(map(bool, cells)) >= width and not is_title(table, row):
             raise InputError(
-                f"{sheet.place(row)}: this row stands above the header and could be data. "
+                f"{table.place(row)}: this row stands above the header and could be data. "
                 "Delete it, or move it below; for triples, --skip-rows leaves it out."
             )
 
 
-def _positions(
-    sheet: Sheet, row: int, roles: Roles, layout: Layout, found: list[int | None]
-) -> list[int]:
+def _columns(
+    table: TextTable,
+    row: int,
+    roles: Roles,
+    options: TableOptions,
+    found: list[int | None],
+    header: list[str] | None,
+) -> dict[str, int]:
     """Complete `found` from the user's choice, or else from the columns that are left over."""
-    cells, rows = sheet.top[row], sheet.top[row:]
-    if layout.columns:
-        found = chosen(cells, layout.columns)
+    cells, rows = table.top[row], table.top[row:]
+    if options.columns:
+        found = find_chosen(header or [""] * len(cells), options.columns)
         if None in found:
             raise InputError(
-                f"{sheet.place(row)}: there is no column {layout.columns[found.index(None)]!r} "
+                f"{table.place(row)}: there is no column {options.columns[found.index(None)]!r} "
                 f"among {examples(cells, 8)}. Give --columns as names or numbers."
             )
     # A column that is empty in most rows is spacing; a stray cell in it is refused later.
@@ -134,55 +114,57 @@ def _positions(
     if None in found and len(left) > found.count(None):
         option = ", or choose them with --columns, such as 1,2,3" if roles is TRIPLES else ""
         raise InputError(
-            f"{sheet.place(row)}: there are {len(filled)} columns ({examples(cells, 5)}), and no "
+            f"{table.place(row)}: there are {len(filled)} columns ({examples(cells, 5)}), and no "
             f"header says which are {roles}. Give them these names in a first row{option}."
         )
-    return [left.pop(0) if position is None else position for position in found]
+    return role_columns(roles, found, left, header)
 
 
-def _occurs(sheet: Sheet, text: str, row: int) -> bool:
-    """Whether a row other than this one has a cell with this text."""
-    mark = pl.escape_regex(sheet.separator)
+def _occurs(table: TextTable, text: str, row: int) -> bool:
+    """Tell whether a row other than this one has a cell with this text."""
+    mark = pl.escape_regex(table.separator)
     pattern = f'(?:^|{mark})[ "]*{pl.escape_regex(text[:500])}[ "]*(?:{mark}|$)'
-    line, own = sheet.first_rows.row(row)
+    line, own = table.first_rows.row(row)
     is_other = (pl.col("line") < line) | (pl.col("text") != own)
     has_it = (is_other & pl.col("text").str.contains(pattern)).any()
-    return any(rows.select(has_it).item() for rows in sheet.rows())
+    return any(rows.select(has_it).item() for rows in table.rows())
 
 
-def _recurs(sheet: Sheet, row: int) -> bool:
-    return any(_occurs(sheet, cell, row) for cell in sheet.top[row][:8] if cell)
+def _recurs(table: TextTable, row: int) -> bool:
+    return any(_occurs(table, cell, row) for cell in table.top[row][:8] if cell)
 
 
-def _is_data(sheet: Sheet, row: int, roles: Roles, layout: Layout, found: list[int | None]) -> bool:
-    """Whether a row of column names is shown to be data, as `s r t` is by another edge `r`."""
-    if not all(is_title(sheet, above) for above in range(row)):
-        return _recurs(sheet, row)
-    cells = sheet.top[row]
-    if layout.header or layout.columns or roles is not TRIPLES or found[1] != 1:
+def _is_data(
+    table: TextTable, row: int, roles: Roles, options: TableOptions, found: list[int | None]
+) -> bool:
+    """Tell whether a row of header words is data, as `s r t` is where other triples use `r`."""
+    if not all(is_title(table, above) for above in range(row)):
+        return _recurs(table, row)
+    cells = table.top[row]
+    if options.header or options.columns or roles is not TRIPLES or found[1] != 1:
         return False
-    if not any(other[1:2] == cells[1:2] and other != cells for other in sheet.top[row + 1 :]):
+    if not any(other[1:2] == cells[1:2] and other != cells for other in table.top[row + 1 :]):
         return False
-    if len(cells[1]) == 1 or (_occurs(sheet, cells[0], row) and _occurs(sheet, cells[2], row)):
+    if len(cells[1]) == 1 or (_occurs(table, cells[0], row) and _occurs(table, cells[2], row)):
         return True
-    raise _undecided(sheet, row, roles, f"{cells[1]!r} is a relation in other rows")
+    raise _undecided(table, row, roles, f"{cells[1]!r} is a relation in other rows")
 
 
-def _undecided(sheet: Sheet, row: int, roles: Roles, reason: str) -> InputError:
+def _undecided(table: TextTable, row: int, roles: Roles, reason: str) -> InputError:
     remedy = (
         "Say which with --header or --no-header"
         if roles is TRIPLES
         else f"Start the file with the header: {roles}"
     )
     return InputError(
-        f"{sheet.place(row)}: {examples(sheet.top[row], 5)} could be a header or data, since "
+        f"{table.place(row)}: {examples(table.top[row], 5)} could be a header or data, since "
         f"{reason}. {remedy}."
     )
 
 
-def _numbered_columns(sheet: Sheet, row: int) -> list[int]:
-    """The columns of a header that pandas, Polars, R or a spreadsheet made up: `0, 1`, `V1, V2`."""
-    cells, below = sheet.top[row], sheet.top[row + 1 :]
+def _numbered_columns(table: TextTable, row: int) -> list[int]:
+    """Find the columns of a header that pandas, Polars or R made up: `0, 1` or `V1, V2`."""
+    cells, below = table.top[row], table.top[row + 1 :]
     positions = [i for i, cell in enumerate(cells) if cell]
     first = re.fullmatch(_MADE_UP, cells[positions[0]]) if len(positions) > 1 else None
     if first is None or not below:
@@ -194,13 +176,13 @@ def _numbered_columns(sheet: Sheet, row: int) -> list[int]:
     return [] if any(alike.fullmatch("".join(other[at : at + 1])) for other in below) else positions
 
 
-def _may_be_header(sheet: Sheet, row: int, roles: Roles, found: list[int | None]) -> bool:
-    """A row of words that recur nowhere, with a column's name in it or unlike every other row."""
-    cells, below = sheet.top[row], sheet.top[row + 1 :]
+def _may_be_header(table: TextTable, row: int, roles: Roles, found: list[int | None]) -> bool:
+    """Tell whether a row of words that recur nowhere names a role, or is unlike the other rows."""
+    cells, below = table.top[row], table.top[row + 1 :]
     if len(cells) < len(roles.names) or not below:
         return False
     if re.match(COMMENT, cells[0]):
-        return not _recurs(sheet, row)
+        return not _recurs(table, row)
     if not all(re.fullmatch(r"(?:[^\W\d]|[ .-]){2,40}[12]?|", cell) for cell in cells):
         return False
     seen = pl.Series([cell for other in below for cell in other], dtype=pl.String)
@@ -215,23 +197,25 @@ def _may_be_header(sheet: Sheet, row: int, roles: Roles, found: list[int | None]
         odd_one |= not coded[0] and all(coded[1:])
     is_named = any(i is not None and (i, cells[i]) not in _USUAL_RELATIONS for i in found)
     is_named = is_named or (roles is not TRIPLES and found.count(None) < len(found))
-    return (odd_one or is_named) and not _recurs(sheet, row)
+    return (odd_one or is_named) and not _recurs(table, row)
 
 
-def _check_not_short(sheet: Sheet, start: int, roles: Roles) -> None:
-    """With no header below it, a lone cell that is made of ids is a short row, not a title."""
-    for row, cells in enumerate(sheet.top[:start]):
+def _check_not_short(table: TextTable, start: int, roles: Roles) -> None:
+    """Refuse a title that is made of ids and has no header below it, since it is a short row."""
+    for row, cells in enumerate(table.top[:start]):
         text = "".join(cells)
         parts = re.split(r"[\s,;]+", text)[:8]
-        if text.startswith("#") or text == str(sheet.count - start):
+        if text.startswith("#") or (
+            text.isdecimal() and text == str(sum(map(len, table.rows())) - start)
+        ):
             continue
         if (
             row >= TITLE_ROWS
-            or _occurs(sheet, text, row)
-            or sum(_occurs(sheet, part, row) for part in parts if part) * 2 > len(parts)
-            or (len(parts) == 1 and len(roles.names) == 2 and len(sheet.top[start]) == 2)
+            or _occurs(table, text, row)
+            or sum(_occurs(table, part, row) for part in parts if part) * 2 > len(parts)
+            or (len(parts) == 1 and len(roles.names) == 2 and len(table.top[start]) == 2)
         ):
             raise InputError(
-                f"{sheet.place(row)}: expected {roles}, but found only {text[:80]!r}. "
+                f"{table.place(row)}: expected {roles}, but found only {text[:80]!r}. "
                 "Complete the row; if it is a title, delete it or add a header below it."
             )

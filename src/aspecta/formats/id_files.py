@@ -11,14 +11,14 @@ import polars.selectors as cs
 from aspecta import mapped
 from aspecta.arrays import row_blocks
 from aspecta.errors import InputError
-from aspecta.formats.cells import select_columns
-from aspecta.formats.containers.arrays import NPY_MARK, Array, read_npy
+from aspecta.formats.containers.arrays import NPY_MARK, read_npy
+from aspecta.formats.containers.buffers import Array
+from aspecta.formats.delimited import Layout, open_text
 from aspecta.formats.files import first_bytes, plain_name, read_json, read_lines, suffix, whole
-from aspecta.formats.headers import TITLE_ROWS, Plan
+from aspecta.formats.headers import TITLE_ROWS
 from aspecta.formats.parquet import read_parquet
 from aspecta.formats.partitions import is_parquet
 from aspecta.formats.roles import find_named, words
-from aspecta.formats.sheet import read_sheet
 
 _NUMBER_FIRST = r"_ids\.del$|^(?:entities|relations)\.(?:tsv|dict)$|_to_id\.tsv$"
 _MEAN_NAME = 1000
@@ -108,14 +108,15 @@ def _is_header(line: str) -> bool:
 
 def _table(path: Path, skip_rows: int) -> pl.DataFrame:
     quoted = True if "_to_id" in path.name else None  # PyKEEN's maps have CSV quoting
-    sheet = read_sheet(path, quoted=quoted, skip_rows=skip_rows)
-    if len(sheet.top[0]) == 1:  # the spaces or commas below are inside names
-        sheet = read_sheet(path, separator="\t", quoted=suffix(path) == ".csv", skip_rows=skip_rows)
-    header = [name or "index" for name in sheet.top[0]]
-    if len(set(header)) < len(header):
-        raise InputError(f"{sheet.place(0)}: two columns have one name. Rename or delete one.")
-    plan = Plan(1, list(range(len(header))), len(header), sheet.top[0])
-    return select_columns(sheet, plan, header)[0]
+    table = open_text(path, quoted=quoted, skip_rows=skip_rows)
+    if len(table.top[0]) == 1:  # the spaces or commas below are inside names
+        quoted = suffix(path) == ".csv"
+        table = open_text(path, separator="\t", quoted=quoted, skip_rows=skip_rows)
+    header = table.top[0]
+    columns = {name or "index": position for position, name in enumerate(header)}
+    if len(columns) < len(header):
+        raise InputError(f"{table.place(0)}: two columns have one name. Rename or delete one.")
+    return table.read(Layout(1, len(header), columns, header)).cells
 
 
 def _from_table(table: pl.DataFrame, path: Path) -> pl.Series:

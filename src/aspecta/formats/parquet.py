@@ -15,8 +15,6 @@ from aspecta.formats.partitions import Keys, contents, part_files
 from aspecta.ids import check_count
 from aspecta.rows import Stamped
 
-BLOCK_ROWS = 1 << 19
-
 
 @dataclass(frozen=True)
 class Part:
@@ -34,24 +32,25 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Table:
+class ParquetTable:
     """What the files' footers say. There is at least one part, and only a lone one is empty."""
 
     path: Path
     parts: list[Part]
     columns: list[str]
+    block_rows: int = 1 << 19
 
     def __len__(self) -> int:
         return sum(part.rows for part in self.parts)
 
-    def blocks(self, columns: Sequence[str]) -> Iterator[tuple[Part, int, pl.DataFrame]]:
-        """These columns in blocks, each with its part and its first row there."""
+    def blocks(self, columns: Sequence[str]) -> Iterator[tuple[str, int, pl.DataFrame]]:
+        """Yield these columns in blocks, each with its part's name and its first row there."""
         for part in self.parts:
-            for start in range(0, max(part.rows, 1), BLOCK_ROWS):
-                yield part, start, part.read(columns, start, BLOCK_ROWS)
+            for start in range(0, max(part.rows, 1), self.block_rows):
+                yield part.name, start, part.read(columns, start, self.block_rows)
 
 
-def open_parquet(path: Path, only: Collection[Path] | None = None) -> Table:
+def open_parquet(path: Path, only: Collection[Path] | None = None) -> ParquetTable:
     """Read the footers of a file, or of a folder's parts: all of them, or `only` these entries."""
     entries = [p for p in contents(path) if only is None or p in only] if path.is_dir() else [path]
     found = [_footer(file, keys) for file, keys in part_files(entries, {})]
@@ -68,7 +67,7 @@ def open_parquet(path: Path, only: Collection[Path] | None = None) -> Table:
                 "columns, or move away the files that are no parts."
             )
     check_count(sum(part.rows for part, _ in found), "rows", path)
-    return Table(path, [part for part, _ in found], columns)
+    return ParquetTable(path, [part for part, _ in found], columns)
 
 
 def read_parquet(path: Path) -> pl.DataFrame:

@@ -62,6 +62,30 @@ def find_named(header: Sequence[str], role: str, taken: Collection[int | None] =
     return min(ranked)[2] if ranked else None
 
 
+def find_chosen(header: Sequence[str], columns: Sequence[str]) -> list[int | None]:
+    """Find the positions of the columns that the user gave by name or by number, from 1."""
+    loose = [words(name) for name in header]
+
+    def position(column: str) -> int | None:
+        if column in header:
+            return header.index(column)
+        if column.isdecimal():
+            return int(column) - 1 if 0 < int(column) <= len(header) else None
+        return loose.index(words(column)) if words(column) in loose else None
+
+    return [position(column) for column in columns]
+
+
+def role_columns(
+    roles: Roles, found: list[int | None], left: list[int], header: list[str] | None
+) -> dict[str, int]:
+    """Give each role its position: the one found, or the next one left. Triples may add `split`."""
+    spare = iter(left)
+    columns = {r: next(spare) if i is None else i for r, i in zip(roles.names, found, strict=True)}
+    split = find_chosen(header, ["split"])[0] if header and roles is TRIPLES else None
+    return columns if split is None or split in columns.values() else columns | {"split": split}
+
+
 def match_roles(header: Sequence[str], roles: Roles) -> list[int | None]:
     """Each role's column, or None where no name says so."""
     found: list[int | None] = []

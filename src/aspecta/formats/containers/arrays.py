@@ -1,79 +1,29 @@
-"""`.npy`, `.npz` and safetensors, with every claimed size checked against the file."""
+"""`.npy`, `.npz` and safetensors files."""
 
 import io
 import json
 import math
 import struct
-import sys
-import tokenize
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
-from numpy.typing import NDArray
 
 from aspecta import mapped
-from aspecta.errors import InputError
+from aspecta.formats.containers.buffers import Array, damage_reported, view, whole_numbers
+from aspecta.formats.containers.objects import as_array, load_pickle
 from aspecta.formats.files import Buffer, as_stream, check_growth
 
-Array = NDArray[Any]
 Tables = dict[str, Callable[[], Array]]
 """Arrays by name, each made only when it is asked for."""
 NPY_MARK = b"\x93NUMPY"
 _SAFETENSORS_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "bfloat16", "C64": "<c8"}
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
-
-
-@contextmanager
-def damage_reported(where: object, what: str) -> Iterator[None]:
-    """Word the errors that come of following a damaged file's structure."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (
-        *(ValueError, TypeError, LookupError, AttributeError, OverflowError, SyntaxError),
-        *(struct.error, tokenize.TokenError, *_ZIP_ERRORS),
-    ) as error:
-        raise InputError(
-            f"{where}: {what} is damaged or cut short ({str(error)[:80]}). "
-            "Copy or download the file again."
-        ) from None
-
-
-def view(data: Any, start: int, dtype: Any, shape: Any, where: object) -> Array:
-    """An array over `data` from byte `start`, with no copy."""
-    if isinstance(dtype, str) and dtype == "bfloat16":
-        return (view(data, start, "<u2", shape, where).astype("<u4") << 16).view("<f4")
-    dtype = np.dtype(dtype)
-    sizes = whole_numbers(shape)
-    if dtype.kind not in "biufcUS" or not dtype.itemsize or (0 in sizes and max(sizes) > 1 << 16):
-        raise ValueError(f"an array of type {dtype} and shape {sizes}")
-    needed = math.prod(sizes) * dtype.itemsize
-    if not 0 <= start <= len(data) - needed:
-        raise InputError(
-            f"{where}: an array of shape {sizes} needs {needed:,} bytes from byte {start:,}, but "
-            f"only {max(len(data) - start, 0):,} are there. Copy or download the file again."
-        )
-    flat = np.frombuffer(data, dtype, math.prod(sizes), start)
-    if dtype.kind == "U":
-        points = flat.view(dtype.str[0] + "u4")
-        if any(points[part].max() > sys.maxunicode for part in mapped.blocks(points)):
-            raise ValueError("a name is not Unicode")
-    return flat.reshape(sizes)
-
-
-def whole_numbers(values: Any) -> tuple[int, ...]:
-    if len(values) > 8 or not all(type(n) is int and 0 <= n < 1 << 62 for n in values):
-        raise ValueError("a size is not a whole number")
-    return tuple(values)
 
 
 def npy_header(data: Any, where: object) -> tuple[tuple[int, ...], bool, np.dtype[Any], int]:
@@ -90,8 +40,6 @@ def read_npy(data: Any, where: object) -> Array:
     shape, fortran, dtype, start = npy_header(data, where)
     with damage_reported(where, "the .npy header"):
         if dtype.kind == "O":  # how pandas' strings get saved
-            from aspecta.formats.containers.objects import as_array, load_pickle
-
             return as_array(load_pickle(io.BytesIO(data[start:]), where), where)
         array = view(data, start, dtype, shape[::-1] if fortran else shape, where)
         return array.T if fortran else array

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from aspecta.errors import InputError
-from aspecta.formats.containers.arrays import Array, damage_reported, view, whole_numbers
+from aspecta.formats.containers.buffers import Array, damage_reported, view, whole_numbers
 from aspecta.formats.containers.pickles import Record, unpickle
 
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C

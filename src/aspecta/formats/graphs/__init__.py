@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 
 from aspecta.errors import InputError
+from aspecta.formats.delimited import TableOptions
 from aspecta.formats.files import existing, short_name
 from aspecta.formats.graphs import folder
-from aspecta.formats.graphs.parts import Parts, assemble, parts_of
-from aspecta.formats.graphs.registry import read_parts
-from aspecta.formats.headers import Layout
+from aspecta.formats.graphs.parts import GraphTables, assemble, tables_of
+from aspecta.formats.graphs.registry import find_format, read_tables
 from aspecta.formats.roles import SIDE_TABLES
 from aspecta.formats.tables import read_table
 from aspecta.graph import SPLITS, Graph
@@ -70,23 +70,27 @@ def read_graph(
     }
     if isinstance(columns, str):
         columns = [column.strip() for column in columns.split(",")]
-    if columns is not None and not len(columns) == len(set(columns)) == 3:
+    chosen = None if columns is None else [str(column) for column in columns]
+    if chosen is not None and not len(chosen) == len(set(chosen)) == 3:
         raise InputError("--columns takes three columns: head, relation and tail, such as 1,3,2.")
-    layout = Layout(
-        columns=columns, header=header, separator=separator, quoted=quoted, skip_rows=skip_rows
+    options = TableOptions(
+        columns=chosen, header=header, separator=separator, quoted=quoted, skip_rows=skip_rows
     )
 
+    if isinstance(source, str | PathLike):
+        source = _located(source)
+    name = short_name(source) if isinstance(source, Path) else "graph"
+    is_folder = isinstance(source, Path) and source.is_dir()
     if isinstance(source, Graph):
         if all(table is None for table in given.values()) and not any(named.values()):
             return source
-        name, parts = source.name, parts_of(source)
-    elif isinstance(source, str | PathLike):
-        source = _located(source)
-        name, parts = short_name(source), read_parts(source, layout)
+        name, parts = source.name, tables_of(source)
+    elif is_folder and not find_format(source):
+        parts = folder.read(source, options)
     else:
-        name, parts = "graph", read_parts(source, layout)
+        parts = read_tables(source, options)
     for kind, table in given.items():
-        if table is None and folder.claims(source):
+        if table is None and is_folder:
             table = folder.find(source, [kind])
         if table is not None:
             rows = read_table(table, SIDE_TABLES[kind])
@@ -117,7 +121,7 @@ def _located(source: str | PathLike[str]) -> Path:
     return existing(source)
 
 
-def _check_entity_first(table: pl.DataFrame, parts: Parts, where: object) -> None:
+def _check_entity_first(table: pl.DataFrame, parts: GraphTables, where: object) -> None:
     """Refuse a table of types or labels whose entities are in its second column."""
     heads = parts.triples["head"]
     sample = heads.gather_every(len(heads) // 10_000 + 1).cast(pl.String).unique()

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from aspecta.errors import InputError, examples
+from aspecta.formats.delimited import TableOptions
 from aspecta.formats.files import plain_name, suffix
-from aspecta.formats.graphs.parts import Parts, joined
+from aspecta.formats.graphs.parts import GraphTables, joined
 from aspecta.formats.graphs.rdf import SYNTAXES
-from aspecta.formats.graphs.registry import read_parts
-from aspecta.formats.headers import Layout
-from aspecta.formats.parquet import Table, open_parquet
+from aspecta.formats.graphs.registry import read_tables
+from aspecta.formats.parquet import ParquetTable, open_parquet
 from aspecta.formats.partitions import is_parquet, named_alike, part_entries
 from aspecta.formats.roles import SIDE_TABLES
 from aspecta.formats.tables import SPLIT_NAMES
@@ -26,11 +26,7 @@ _BOOKKEEPING = re.compile(r"\.|_[^.]*$")  # such as _SUCCESS and _metadata
 _NAMED = {*SPLIT_NAMES, *SIDE_TABLES, "readme", "license", "licence", "notice"}
 
 
-def claims(source: Any) -> bool:
-    return isinstance(source, Path) and source.is_dir()
-
-
-def read(folder: Path, layout: Layout) -> Parts:
+def read(folder: Path, options: TableOptions) -> GraphTables:
     files: list[tuple[int, Any]] = [
         (split, path)
         for split in range(len(SPLITS))
@@ -40,8 +36,8 @@ def read(folder: Path, layout: Layout) -> Parts:
     if not files or files[0][0] != TRAIN:
         files.insert(0, (TRAIN, find(folder, ["triples", "graph"]) or _the_rest(folder)))
     tables = [(s, _opened(path)) for s, path in files]
-    check_count(sum(len(t) for _, t in tables if isinstance(t, Table)), "triples", folder)
-    return joined([(split, read_parts(table, layout)) for split, table in tables])
+    check_count(sum(len(t) for _, t in tables if isinstance(t, ParquetTable)), "triples", folder)
+    return joined([(split, read_tables(table, options)) for split, table in tables])
 
 
 def find(folder: Path, stems: Collection[str]) -> Path | None:
@@ -55,7 +51,7 @@ def find(folder: Path, stems: Collection[str]) -> Path | None:
     return found[0] if found else None  # of a file and its packed copy, the plain one
 
 
-def _opened(table: Path | Table) -> Path | Table:
+def _opened(table: Path | ParquetTable) -> Path | ParquetTable:
     """Parquet is opened early, since its footers tell whether the whole is too large."""
     return open_parquet(table) if isinstance(table, Path) and is_parquet(table) else table
 
@@ -64,7 +60,7 @@ def _has_content(path: Path) -> bool:
     return path.is_dir() or path.stat().st_size > 0
 
 
-def _the_rest(folder: Path) -> Path | Table:
+def _the_rest(folder: Path) -> Path | ParquetTable:
     """The one table that has no name of its own meaning: a file, or parts that are named alike."""
     found = [p for p in _tables(folder) if _stem(p) not in _NAMED]
     found = [p for p in found if p.is_file()] or found

@@ -8,12 +8,10 @@ from typing import Any
 import polars as pl
 
 from aspecta.errors import InputError
-from aspecta.formats.cells import select_columns
+from aspecta.formats.delimited import Block, Layout, TableOptions, open_text
 from aspecta.formats.files import first_bytes
-from aspecta.formats.graphs.parts import Parts, no_triples
+from aspecta.formats.graphs.parts import GraphTables, no_triples
 from aspecta.formats.graphs.properties import property_graph, text_table
-from aspecta.formats.headers import Layout, Plan
-from aspecta.formats.sheet import read_sheet
 from aspecta.formats.tables import read_columns
 
 
@@ -25,7 +23,7 @@ def claims(source: Any) -> bool:
     return re.match(rb'(?:\xef\xbb\xbf)?"?_id"?,"?_labels"?,', first_bytes(source, 32)) is not None
 
 
-def read(source: Path, layout: Layout) -> Parts:
+def read(source: Path, options: TableOptions) -> GraphTables:
     return _read_gds(source) if source.is_dir() else _read_apoc(source)
 
 
@@ -36,21 +34,25 @@ def gds_tables(folder: Path, kind: str, *needed: str) -> Iterator[tuple[str, pl.
         header = [re.sub(r"^:(\w+)\(.*\)$", r":\1", name) for name in _header(header_file, needed)]
         for path in sorted(folder.iterdir()):
             if re.fullmatch(re.escape(stem) + r"_\d+\.csv", path.name) and path.stat().st_size:
-                plan = Plan(0, list(range(len(header))), len(header), header)
-                table = select_columns(read_sheet(path, separator=","), plan, header)[0]
+                table = _read_rows(path, 0, header, header).cells
                 if table.select(needed).null_count().sum_horizontal().item():
                     raise InputError(f"{path}: a row has no {' or '.join(needed)}. Export again.")
                 yield stem[len(kind) + 1 :], table
 
 
 def _header(path: Path, needed: tuple[str, ...]) -> list[str]:
-    header = read_sheet(path, separator=",").top[0]
+    header = open_text(path, separator=",").top[0]
     if not set(needed) <= {name.partition("(")[0] for name in header}:
         raise InputError(f"{path}, line 1: expected the columns {', '.join(needed)}. Export again.")
     return header
 
 
-def _read_gds(folder: Path) -> Parts:
+def _read_rows(path: Path, start: int, header: list[str], names: list[str]) -> Block:
+    columns = {name: position for position, name in enumerate(names)}
+    return open_text(path, separator=",").read(Layout(start, len(header), columns, header))
+
+
+def _read_gds(folder: Path) -> GraphTables:
     labels, relations = _mapping(folder, "label"), _mapping(folder, "type")
     # Labels are joined by `_`, which a label may also hold; the schema tells which.
     schema = folder / "node-schema.csv"
@@ -83,15 +85,13 @@ def _mapping(folder: Path, what: str) -> dict[str, str]:
     )
 
 
-def _read_apoc(path: Path) -> Parts:
-    sheet = read_sheet(path, separator=",")
+def _read_apoc(path: Path) -> GraphTables:
     header = _header(path, ("_id", "_labels", "_start", "_end", "_type"))
     names = header[: header.index("_type") + 1]  # the rest are properties of relationships
-    plan = Plan(1, list(range(len(names))), len(header), header)
-    table, lines = select_columns(sheet, plan, names)
-    link = pl.all_horizontal(pl.col("_start", "_type", "_end").is_not_null())
-    if len(odd := lines.filter(table.select(~link & pl.col("_id").is_null()).to_series())):
-        raise InputError(f"{path}, line {odd[0]}: no whole node or relationship. Export again.")
+    block = _read_rows(path, 1, header, names)
+    table, link = block.cells, pl.all_horizontal(pl.col("_start", "_type", "_end").is_not_null())
+    is_neither = table.select(~link & pl.col("_id").is_null()).to_series()
+    block.refuse(is_neither, "no whole node or relationship. Export again.")
     nodes = table.drop("_start", "_type", "_end").drop_nulls("_id")
     types = nodes.select(entity="_id", **{"class": pl.col("_labels").str.extract_all("[^:]+")})
     values = (

@@ -4,10 +4,10 @@ from datetime import date
 from numbers import Real
 from typing import Any
 
+from aspecta.formats.delimited import TableOptions
 from aspecta.formats.frames import comes_from
-from aspecta.formats.graphs.parts import Parts
+from aspecta.formats.graphs.parts import GraphTables
 from aspecta.formats.graphs.properties import property_graph, text_table
-from aspecta.formats.headers import Layout
 from aspecta.formats.roles import find_named
 
 _TYPE_KEYS = {"type", "types", "class", "classes", "labels", "kind", "node_type"}
@@ -17,7 +17,7 @@ def claims(source: Any) -> bool:
     return comes_from(source, "networkx") and hasattr(source, "edges")
 
 
-def read(graph: Any, layout: Layout) -> Parts:
+def read(graph: Any, options: TableOptions) -> GraphTables:
     if graph.is_multigraph():
         edges = list(graph.edges(keys=True, data=True))
     else:

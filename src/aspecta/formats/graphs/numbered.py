@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from aspecta.errors import InputError
+from aspecta.formats.delimited import TableOptions
 from aspecta.formats.files import beside, read_lines
-from aspecta.formats.graphs.parts import Parts, joined, no_triples
-from aspecta.formats.headers import Layout
+from aspecta.formats.graphs.parts import GraphTables, joined, no_triples
 from aspecta.formats.id_files import read_ids
 
 
@@ -38,7 +38,7 @@ def claims(source: Any) -> bool:
     return isinstance(source, Path) and _locate(source) is not None
 
 
-def read(source: Path, layout: Layout) -> Parts:
+def read(source: Path, options: TableOptions) -> GraphTables:
     folder, scheme = _locate(source) or (source, PYKEEN)
     entities, relations = (_names(folder, name) for name in (scheme.entities, scheme.relations))
     files = {split: beside(folder, name) for split, name in enumerate(scheme.splits)}
@@ -47,7 +47,7 @@ def read(source: Path, layout: Layout) -> Parts:
         for split, path in files.items()
         if path and source in (path, *path.parents)
     }
-    order = _order(source, scheme, list(tables.values()), len(relations), layout)
+    order = _order(source, scheme, list(tables.values()), len(relations), options)
     splits = []
     for split, (path, table, _) in tables.items():
         columns = {}
@@ -59,7 +59,7 @@ def read(source: Path, layout: Layout) -> Parts:
                     f"but its map has {len(names):,} names. Use the maps made with this file."
                 )
             columns[role] = names.gather(codes)
-        splits.append((split, Parts(scheme.tool, pl.DataFrame(columns))))
+        splits.append((split, GraphTables(scheme.tool, pl.DataFrame(columns))))
     return joined(splits)
 
 
@@ -107,13 +107,13 @@ def _order(
     scheme: Scheme,
     tables: list[tuple[Path, pl.DataFrame, bool]],
     relations: int,
-    layout: Layout,
+    options: TableOptions,
 ) -> list[int]:
     """OpenKE puts the relation last, but others reuse its file names with the usual order."""
-    if layout.columns:
-        if sorted(map(str, layout.columns)) != ["1", "2", "3"]:
+    if options.columns:
+        if sorted(options.columns) != ["1", "2", "3"]:
             raise InputError(f"{source} has no column names. Give --columns as numbers: 1,3,2.")
-        return [int(column) - 1 for column in layout.columns]
+        return [int(column) - 1 for column in options.columns]
     if scheme.tool != "OpenKE":
         return [0, 1, 2]
     middle, last = (all((t[c] < relations).all() for _, t, _ in tables) for c in "12")

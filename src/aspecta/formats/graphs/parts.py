@@ -37,7 +37,7 @@ def no_triples() -> pl.DataFrame:
 
 
 @dataclass(frozen=True)
-class Parts:
+class GraphTables:
     """A graph as text tables, with the columns that `build_graph` takes."""
 
     form: str
@@ -54,13 +54,13 @@ class Parts:
     """Labels that were taken from names, and so give way to any other."""
 
 
-def parts_of(graph: Graph) -> Parts:
+def tables_of(graph: Graph) -> GraphTables:
     entities, classes = graph.entities.series, graph.classes.series
     types = {"entity": entities[graph.types[:, 0]], "class": classes[graph.types[:, 1]]}
     subclass = {"child": classes[graph.subclass[:, 0]], "parent": classes[graph.subclass[:, 1]]}
     literals = graph.literals.with_columns(entity=entities[graph.literals["entity"]])
     named = name_literals(literals)
-    return Parts(
+    return GraphTables(
         "a graph",
         graph.as_text(graph.triples).with_columns(split=graph.split),
         [pl.DataFrame(types)],
@@ -72,7 +72,7 @@ def parts_of(graph: Graph) -> Parts:
     )
 
 
-def joined(splits: Sequence[tuple[int, Parts]]) -> Parts:
+def joined(splits: Sequence[tuple[int, GraphTables]]) -> GraphTables:
     """One graph from the files of its splits."""
     tables = [
         parts.triples
@@ -91,7 +91,7 @@ def joined(splits: Sequence[tuple[int, Parts]]) -> Parts:
     )
 
 
-def assemble(parts: Parts, name: str, named: dict[str, list[str]]) -> Graph:
+def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Graph:
     """Move the triples that state types, hierarchy, labels or values to their tables, and encode.
 
     `named` holds the user's relations for each key of STANDARD_RELATIONS.
@@ -149,7 +149,7 @@ def assemble(parts: Parts, name: str, named: dict[str, list[str]]) -> Graph:
 
 
 def _meant_relations(
-    present: pl.Series, named: dict[str, list[str]], parts: Parts
+    present: pl.Series, named: dict[str, list[str]], parts: GraphTables
 ) -> dict[str, list[str]]:
     """For each kind, the user's relations and then the standard ones that the graph has."""
     meant: dict[str, list[str]] = {kind: [] for kind in STANDARD_RELATIONS}

@@ -3,14 +3,14 @@
 import polars as pl
 
 from aspecta.formats.graphs.literals import parse_literals
-from aspecta.formats.graphs.parts import Parts
+from aspecta.formats.graphs.parts import GraphTables
 
 _LABEL_KEYS = ("name", "label", "title")
 
 
 def property_graph(
     form: str, triples: pl.DataFrame, types: pl.DataFrame, values: pl.DataFrame
-) -> Parts:
+) -> GraphTables:
     """`values` has the columns `entity`, `relation` (the key) and `text`."""
     values = values.filter(pl.col("text") != "")
     labels = [
@@ -22,7 +22,7 @@ def property_graph(
         pl.col("relation").is_in(_LABEL_KEYS) & ~(pl.col("relation") == "name").any().over("entity")
     )
     literals = parse_literals(values.filter(~is_label))
-    return Parts(form, triples, types=[types], labels=labels, literals=[literals])
+    return GraphTables(form, triples, types=[types], labels=labels, literals=[literals])
 
 
 def text_table(rows: list[tuple[str, ...]], *columns: str) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from xml.parsers import expat
 import polars as pl
 
 from aspecta.errors import InputError
+from aspecta.formats.delimited import TableOptions
 from aspecta.formats.files import (
     Buffer,
     as_stream,
@@ -20,9 +21,8 @@ from aspecta.formats.files import (
     suffix,
     whole,
 )
-from aspecta.formats.graphs.parts import Parts
+from aspecta.formats.graphs.parts import GraphTables
 from aspecta.formats.graphs.statements import STATEMENT_SCHEMA, collect
-from aspecta.formats.headers import Layout
 from aspecta.notes import log
 
 SYNTAXES = {
@@ -48,7 +48,7 @@ def claims(source: Any) -> bool:
     return isinstance(source, Path) and source.is_file() and _syntax(source) is not None
 
 
-def read(path: Path, layout: Layout) -> Parts:
+def read(path: Path, options: TableOptions) -> GraphTables:
     import pyoxigraph
 
     syntax = _syntax(path) or ""

@@ -6,10 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from aspecta.formats.delimited import TableOptions
 from aspecta.formats.frames import comes_from
-from aspecta.formats.graphs.parts import Parts
+from aspecta.formats.graphs.parts import GraphTables
 from aspecta.formats.graphs.statements import STATEMENT_SCHEMA, collect
-from aspecta.formats.headers import Layout
 
 _MOST_ROUNDS = 200
 
@@ -18,7 +18,7 @@ def claims(source: Any) -> bool:
     return comes_from(source, "rdflib") and hasattr(source, "triples")
 
 
-def read(graph: Any, layout: Layout) -> Parts:
+def read(graph: Any, options: TableOptions) -> GraphTables:
     from rdflib import BNode, Literal
 
     triples = [statement[:3] for statement in graph]

@@ -1,30 +1,25 @@
 """The table of graph formats."""
 
-from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from aspecta.errors import InputError
-from aspecta.formats.graphs.parts import Parts
-from aspecta.formats.headers import Layout
+from aspecta.formats.delimited import TableOptions
+from aspecta.formats.graphs import neo4j, networkx_graph, numbered, rdf, rdflib_graph, table
+from aspecta.formats.graphs.parts import GraphTables
 
-# Modules with `claims(source) -> bool` and `read(source, layout) -> Parts`. The first that claims
-# a path or an object reads it, so the general ones come last.
-GRAPH_FORMATS = (
-    "numbered",
-    "neo4j",
-    "rdf",
-    "rdflib_graph",
-    "networkx_graph",
-    "table",
-    "folder",
-)
+# Modules with `claims(source) -> bool` and `read(source, options) -> GraphTables`. The first that
+# claims a path or an object reads it, so the general ones come last.
+GRAPH_FORMATS = (numbered, neo4j, rdf, rdflib_graph, networkx_graph, table)
 
 
-def read_parts(source: Any, layout: Layout) -> Parts:
-    for name in GRAPH_FORMATS:
-        module = import_module(f"aspecta.formats.graphs.{name}")
-        if module.claims(source):
-            return module.read(source, layout)
+def find_format(source: Any) -> ModuleType | None:
+    return next((module for module in GRAPH_FORMATS if module.claims(source)), None)
+
+
+def read_tables(source: Any, options: TableOptions) -> GraphTables:
+    if module := find_format(source):
+        return module.read(source, options)
     raise InputError(
         f"A {type(source).__name__} cannot be read as a graph. Give a path, a Polars or pandas "
         "frame, or an rdflib or NetworkX graph."

@@ -6,13 +6,13 @@ import polars as pl
 
 from aspecta.codes import compact
 from aspecta.formats.graphs.literals import parse_literals
-from aspecta.formats.graphs.parts import Parts, no_triples
+from aspecta.formats.graphs.parts import GraphTables, no_triples
 
 STATEMENT_SCHEMA = dict.fromkeys(["head", "relation", "tail", "datatype", "language"], pl.String)
 """`datatype` is null exactly when the tail is an entity."""
 
 
-def collect(form: str, blocks: Iterable[pl.DataFrame]) -> Parts:
+def collect(form: str, blocks: Iterable[pl.DataFrame]) -> GraphTables:
     # IRIs are long and repeat, so each is held once from the start.
     links, literals = [compact(no_triples())], []
     is_link = pl.col("datatype").is_null()
@@ -22,4 +22,4 @@ def collect(form: str, blocks: Iterable[pl.DataFrame]) -> Parts:
         if len(values):
             values = compact(parse_literals(values)).cast({"language": pl.Categorical})
             literals.append(values.with_columns(pl.col("text") + ""))  # a copy frees the block
-    return Parts(form, pl.concat(links), literals=literals)
+    return GraphTables(form, pl.concat(links), literals=literals)

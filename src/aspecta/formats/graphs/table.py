@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from aspecta.formats.frames import comes_from
-from aspecta.formats.graphs.parts import Parts
-from aspecta.formats.headers import Layout
-from aspecta.formats.parquet import Table
+from aspecta.formats.delimited import TableOptions
+from aspecta.formats.frames import is_frame
+from aspecta.formats.graphs.parts import GraphTables
+from aspecta.formats.parquet import ParquetTable
 from aspecta.formats.roles import TRIPLES
 from aspecta.formats.tables import read_table
 
@@ -14,8 +14,8 @@ from aspecta.formats.tables import read_table
 def claims(source: Any) -> bool:
     if isinstance(source, Path):
         return source.is_file()
-    return isinstance(source, Table) or comes_from(source, "polars") or comes_from(source, "pandas")
+    return isinstance(source, ParquetTable) or is_frame(source)
 
 
-def read(source: Any, layout: Layout) -> Parts:
-    return Parts("a table", read_table(source, TRIPLES, layout))
+def read(source: Any, options: TableOptions) -> GraphTables:
+    return GraphTables("a table", read_table(source, TRIPLES, options))

@@ -1,6 +1,5 @@
 """Vectors from other tools' files, folders and live objects."""
 
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,23 @@ from aspecta.errors import InputError, examples
 from aspecta.formats.containers.arrays import NPY_MARK, npy_header
 from aspecta.formats.files import existing, short_name
 from aspecta.formats.partitions import named_alike, part_entries
-from aspecta.formats.vectors import parquet
+from aspecta.formats.vectors import (
+    ampligraph,
+    arrays,
+    biggraph,
+    dglke,
+    gensim,
+    libkge,
+    neo4j,
+    openke,
+    own,
+    parquet,
+    projector,
+    pyg,
+    pykeen,
+    table,
+    word2vec,
+)
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.ids import check_count
 from aspecta.notes import log
@@ -22,21 +37,8 @@ from aspecta.vectors import Vectors
 # its main file in a folder. The first that claims a source reads it, so general ones come last.
 # A folder with several main files is refused, unless the module sets `ANY_OF_SEVERAL`.
 VECTOR_FORMATS = (
-    "own",
-    "pykeen",
-    "libkge",
-    "openke",
-    "pyg",
-    "ampligraph",
-    "gensim",
-    "dglke",
-    "biggraph",
-    "neo4j",
-    "arrays",
-    "projector",
-    "word2vec",
-    "parquet",
-    "table",
+    *(own, pykeen, libkge, openke, pyg, ampligraph, gensim, dglke, biggraph, neo4j),
+    *(arrays, projector, word2vec, parquet, table),
 )
 _PLAIN_NAMES = {
     *("vectors", "embeddings", "embedding", "model", "trained_model", "package", "checkpoint"),
@@ -88,10 +90,6 @@ def read_vectors(source: Any, *, ids: Any = None) -> Vectors:
     return vectors
 
 
-def _formats() -> Any:
-    return (import_module(f"aspecta.formats.vectors.{name}") for name in VECTOR_FORMATS)
-
-
 def find_vectors(source: Source) -> Found:
     """What the first format that claims the source finds in it, not yet checked."""
     if source.is_file and source.path.is_dir():
@@ -100,18 +98,18 @@ def find_vectors(source: Source) -> Found:
         check_count(max(npy_header(source.head, source)[0][:1], default=0), "rows", source)
     if source.is_file and not source.head:
         raise InputError(f"{source} is empty. Check that it was saved in full.")
-    for module in _formats():
+    for module in VECTOR_FORMATS:
         if module.claims(source):
             return module.read(source)
     raise InputError(
-        f"{source} is in no format of vectors that aspecta knows. Save the matrix with "
-        "numpy.save and its ids one a line, and give those with --vectors and --ids."
+        f"{source} is in no format of vectors that aspecta knows. Save a table as UTF-8 text; "
+        "or save the matrix with numpy.save and its ids one a line, for --vectors and --ids."
     )
 
 
 def _main_file(folder: Path) -> Path:
     """The file that stands for a folder; the folder itself if it is one table in parts."""
-    for module, pattern in ((m, pattern) for m in _formats() for pattern in m.FILES):
+    for module, pattern in ((m, pattern) for m in VECTOR_FORMATS for pattern in m.FILES):
         if module is parquet and named_alike(parts := part_entries(folder)):
             return parts[0] if len(parts) == 1 and parts[0].is_file() else folder
         files = sorted(path for path in folder.glob(pattern) if path.is_file())

@@ -11,10 +11,11 @@ import polars as pl
 
 from aspecta.arrays import row_blocks
 from aspecta.errors import InputError, examples
-from aspecta.formats.containers.arrays import NPY_MARK, Array, read_npy
+from aspecta.formats.containers.arrays import NPY_MARK, read_npy
+from aspecta.formats.containers.buffers import Array
 from aspecta.formats.containers.objects import is_array
 from aspecta.formats.files import whole
-from aspecta.formats.frames import comes_from
+from aspecta.formats.frames import is_frame
 from aspecta.formats.id_files import ordered
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.mapped import BLOCK_BYTES
@@ -28,8 +29,9 @@ _ID_FILES = ("ids.txt", "entities.txt")
 def claims(source: Source) -> bool:
     if source.is_file:
         return source.head.startswith(NPY_MARK) or source.content is not None
-    is_frame = comes_from(source.value, "polars") or comes_from(source.value, "pandas")
-    return not is_frame and (isinstance(source.value, dict | list) or bool(source.tables))
+    return not is_frame(source.value) and (
+        isinstance(source.value, dict | list) or bool(source.tables)
+    )
 
 
 def read(source: Source) -> Found:

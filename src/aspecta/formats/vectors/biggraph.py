@@ -12,7 +12,7 @@ import polars as pl
 from aspecta import mapped
 from aspecta.arrays import row_blocks
 from aspecta.errors import InputError
-from aspecta.formats.containers.arrays import Array
+from aspecta.formats.containers.buffers import Array
 from aspecta.formats.containers.pickles import part
 from aspecta.formats.files import beside, check_growth, first_bytes, read_json
 from aspecta.formats.id_files import read_ids

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from aspecta import mapped
-from aspecta.formats.containers.arrays import Array
+from aspecta.formats.containers.buffers import Array
 from aspecta.formats.files import spooled
 from aspecta.notes import progress
 from aspecta.vectors import Vectors

@@ -1,64 +1,180 @@
-"""Text cells as a matrix of numbers, with the place of any cell that is none."""
+"""Which columns of a table hold the ids, the labels and the numbers."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
-from aspecta.arrays import row_blocks
 from aspecta.errors import InputError, examples
-from aspecta.formats.containers.arrays import Array
+from aspecta.formats.delimited import COMMENT, TextTable
+from aspecta.formats.headers import TITLE_ROWS
+from aspecta.formats.roles import find_named, words
+from aspecta.formats.vectors.source import Source
 
-Place = Callable[[int], str]
-"""Words a row's position for a message."""
-_ROWS_PER_BLOCK = 5_000
+_NUMBER = r"[-+\u2212]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+# A spreadsheet's `(0.5)` is no list of one. As a number, it is refused with its place.
+_ONE_NUMBER = re.compile(rf"{_NUMBER}|\(\d+\.\d+\)")
+_LIST = re.compile(
+    rf"(?:\w+\()?[\[(]\s*(?:np\.float\d+\()?{_NUMBER}[\s,;)\]]"  # opens with a bracket
+    r"|(?:[-+\d.eE]+[\s,;|]+){2}[-+.\d]"  # three numbers
+    r"|-?\d*\.\d[-+\deE]*[\s,;|]+[-+.\d]"  # two, which no decimal comma explains
+)
+INDEX_NAMES = re.compile(r"|index|unnamed: ?0|__index_level_0__|row|idx|#", re.IGNORECASE)
+_ID_HEADINGS = ("", "#", "index", "unnamed: 0", "label", "word", "token", "term")
+_NO_NUMBER = re.compile(r"[-+]?(?:nan|inf)|#?n/?a|null|none|", re.IGNORECASE)
+_SURELY_COUNTING = 8  # no vector runs 0, 1, 2, … for so long
 
 
-def numbers(cells: pl.Series, width: int, place: Place, *, decimal_comma: bool = False) -> Array:
-    """Rows of `width` numbers from a column of lists."""
-    lengths = cells.list.len().fill_null(0)
-    if len(odd := (lengths != width).arg_true()) or not width:
-        row = odd[0] if len(odd) else 0
+@dataclass(frozen=True)
+class VectorColumns:
+    """Which columns hold what, by position."""
+
+    id: int | None
+    label: int | None
+    numbers: list[int]
+    """A column for each dimension, or the one column of lists."""
+    is_list: bool = False
+    axes: list[str] | None = None
+    """The dimensions' names, where they are more than numbers."""
+    remarks: Sequence[str] = ()
+
+
+def _kind(cell: str) -> str:
+    if cell.isascii() and cell.isdecimal():
+        return "whole"
+    if len(cell) < 50 and _ONE_NUMBER.fullmatch(cell):
+        return "number"
+    return "list" if _LIST.match(cell[:100]) else "text" if cell else "empty"
+
+
+def usual_kind(cells: Sequence[str]) -> str:
+    """A bad cell must not turn a dimension into text that is then passed over."""
+    kinds = [_kind(cell) for cell in cells]
+    if set(kinds) <= {"empty"}:
+        return "empty"
+    if kinds.count("list") * 2 > len(kinds):
+        return "list"
+    if "number" in kinds and (kinds.count("number") + kinds.count("whole")) * 2 >= len(kinds):
+        return "number"
+    return "whole" if kinds.count("whole") * 2 > len(kinds) else "text"
+
+
+def column_kind(column: pl.Series) -> str:
+    if isinstance(column.dtype, pl.List | pl.Array):
+        return "list" if column.dtype.inner.is_numeric() else "other"
+    if column.dtype.is_numeric():
+        return "whole" if column.dtype.is_integer() else "number"
+    if not isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum):
+        return "other"
+    return "list" if usual_kind(column.head(20).drop_nulls().to_list()) == "list" else "text"
+
+
+def find_columns(source: Source, header: list[str] | None, kinds: list[str]) -> VectorColumns:
+    names = header or [""] * len(kinds)
+    id_at, label_at = _name_columns(source, header, kinds) if header else (_id_column(kinds), None)
+    rest = [i for i, kind in enumerate(kinds) if kind != "empty" or names[i]]
+    rest = [i for i in rest if i not in (id_at, label_at)]
+    if header and rest and kinds[rest[0]] == "whole" and INDEX_NAMES.fullmatch(names[rest[0]]):
+        rest = rest[1:]
+    if lists := [i for i in rest if kinds[i] == "list"]:
+        candidates = [names[i] for i in lists]
+        chosen = lists[candidates.index(choose_list(candidates, source))]
+        # Our Parquet export has the named axes beside their list.
+        axes = [names[i] for i in rest if kinds[i] == "number" and names[chosen] == "vector"]
+        return VectorColumns(id_at, label_at, [chosen], True, axes)
+    numbered = _numbered(names, rest)
+    dimensions = numbered or [i for i in rest if kinds[i] not in ("text", "other") or not header]
+    if not any(kinds[i] in ("number", "whole") for i in dimensions):
         raise InputError(
-            f"{place(row)}: expected {width or 'some'} numbers, but found {lengths[row]}. "
-            "Complete or delete the row; if it is the last, the file may be cut short."
+            f"{source} has no columns of numbers, so it holds no vectors. "
+            "Give a table with an id and then the numbers in each row."
         )
-    flat = cells.explode()
-    values = flat if flat.dtype.is_float() else flat.cast(pl.Float32, strict=False)
-    if values.null_count() and flat.dtype == pl.String:
-        text = flat.str.replace("\u2212", "-", literal=True)
-        text = text.str.replace(",", ".", literal=True) if decimal_comma else text
-        values = text.cast(pl.Float32, strict=False)
-    if len(bad := (~values.is_finite().fill_null(False)).arg_true()):
-        cell = str(flat[bad[0]] or "")[:40]
-        remedy = "Correct or delete the row."
-        if cell == "...":
-            remedy = "NumPy shortened the list when it was printed; save the vectors as Parquet."
-        raise InputError(f"{place(bad[0] // width)}: {cell!r} is not a finite number. {remedy}")
-    return values.to_numpy().reshape(-1, width)
-
-
-def list_matrix(column: pl.Series, place: Place, width: int | None = None) -> Array:
-    """A matrix from lists, or from text such as `[0.1, 0.2]`, `[0.1 0.2]` or `0.1;0.2`."""
-    blocks = []
-    for rows in row_blocks(max(len(column), 1), _ROWS_PER_BLOCK):
-        cells, start = column[rows], rows.start
-        if cells.dtype == pl.String:
-            inner = cells.str.extract(r"\[([^\[\]]*)\]").fill_null(cells)
-            cells = inner.str.replace_all(r"np\.float\d+", "").str.extract_all(r"[^\s,;|()]+")
-        elif cells.dtype == pl.Array:
-            cells = cells.arr.to_list()
-        width = width or (int(cells.list.len().fill_null(0).mode().sort()[-1]) if len(cells) else 0)
-        blocks.append(numbers(cells, width, lambda row, start=start: place(start + row)))  # type: ignore[misc]
-    return np.vstack(blocks)
+    left = [names[i] for i in sorted(set(rest) - set(dimensions))]
+    axes_named = [names[i] for i in dimensions] if header and not numbered else None
+    remarks = [f"{examples(left)} left out"] if left else []
+    return VectorColumns(id_at, label_at, dimensions, False, axes_named, remarks)
 
 
 def choose_list(names: Sequence[str], where: object) -> str:
-    """Of the columns that hold lists, the one with the vectors."""
+    """Of the columns that hold lists, choose the one with the vectors."""
     likely = [name for name in names if re.search("(?i)emb|vec", name)] or names
     if len(likely) > 1:
         raise InputError(
             f"{where} has lists of numbers in {examples(likely)}. Keep only the vectors' column."
         )
     return likely[0]
+
+
+def _id_column(kinds: list[str]) -> int | None:
+    """With no header: the first text, or whole numbers ahead of fractions."""
+    if "text" in kinds:
+        return kinds.index("text")
+    first = next((i for i, kind in enumerate(kinds) if kind != "empty"), 0)
+    return first if kinds[first] == "whole" and {"number", "list"} & set(kinds) else None
+
+
+def _name_columns(
+    source: Source, header: list[str], kinds: list[str]
+) -> tuple[int | None, int | None]:
+    """The columns of ids and of labels, where the table has them."""
+    values = {i for i, kind in enumerate(kinds) if kind in ("list", "other", "number")}
+    texts = [i for i, kind in enumerate(kinds) if kind == "text"]
+    id_at = header.index("id") if "id" in header else find_named(header, "entity", values)
+    if id_at is None and texts:
+        id_at = next((i for i in texts if words(header[i]) != ["label"]), texts[0])
+    is_counter = kinds[0] == "whole" and not _numbered(header, [0, 1])
+    if id_at is None and is_counter and source.ids is None:
+        id_at = 0
+    if "label" in header and header.index("label") != id_at:
+        return id_at, header.index("label")
+    return id_at, find_named(header, "label", {id_at, *values})
+
+
+def _numbered(names: list[str], positions: list[int]) -> list[int]:
+    """The columns called `0, 1, …` or `dim_1, dim_2, …` in that order, if there is such a run."""
+    runs = defaultdict(list)
+    for position in positions:
+        if position < len(names) and (
+            match := re.fullmatch(r"([A-Za-z_]{0,20}[ .]?)([0-9]{1,6})", names[position])
+        ):
+            runs[match[1].lower()].append((int(match[2]), position))
+    whole = [run for run in map(sorted, runs.values()) if len(run) > 1 and run[0][0] < 2]
+    if sum(map(len, whole)) * 2 < len(positions):
+        return []
+    return [position for run in whole for _, position in run]  # `re_0, …` and `im_0, …` are two
+
+
+def names_ids(cell: str) -> bool:
+    """Whether a header would open with this cell."""
+    return cell.lower() in _ID_HEADINGS or find_named([cell], "entity") is not None
+
+
+def first_vector(table: TextTable) -> int | None:
+    """The first row that holds a vector. pandas' header `,0,1,2` does not, though it is numbers."""
+    rows = table.top[: TITLE_ROWS + 1]
+    kinds = [[_kind(cell) for cell in cells if cell] for cells in rows]
+    has_fractions = any("number" in row for row in kinds)
+    for row, (cells, found) in enumerate(zip(rows, kinds, strict=True)):
+        if len(found) < 2:
+            continue
+        is_full = len(cells) == len(rows[-1]) and "text" not in found[1:]
+        if re.match(COMMENT, cells[0]) and not is_full:
+            continue
+        # A first vector that is all `nan` must be refused, not passed over as a header.
+        if "list" in found or "number" in found or all(map(_NO_NUMBER.fullmatch, cells[1:])):
+            return row
+        whole = [int(cell[:18]) for cell in cells if _kind(cell) == "whole"]
+        counts = (
+            len(whole) > 1 and whole[0] < 2 and whole == [*range(whole[0], whole[0] + len(whole))]
+        )
+        is_named = names_ids(cells[0]) or find_named(cells[:2], "entity") is not None
+        if len(whole) * 2 >= len(found) and not (counts and (is_named or has_fractions)):
+            return row
+        if counts and not is_named and len(whole) < min(len(found), _SURELY_COUNTING):
+            raise InputError(
+                f"{table.place(row)}: {examples(cells, 5)} could be a header or a vector. If it "
+                "is a header, call the ids' column id; if not, write one number with a point."
+            )
+    return None

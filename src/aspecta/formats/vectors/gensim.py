@@ -4,6 +4,7 @@ from typing import Any
 
 from aspecta.errors import InputError
 from aspecta.formats.containers import arrays
+from aspecta.formats.containers.buffers import Array
 from aspecta.formats.containers.objects import is_array
 from aspecta.formats.containers.pickles import Record, part
 from aspecta.formats.files import whole
@@ -51,7 +52,7 @@ def _get(value: Any, name: str) -> Any:
     return part(value if isinstance(value, Record) else getattr(value, "__dict__", value), name)
 
 
-def _apart(source: Source, attribute: str) -> arrays.Array:
+def _apart(source: Source, attribute: str) -> Array:
     """gensim saves a large matrix in a file of its own."""
     plain, packed = (source.folder / f"{source.path.name}.{attribute}.np{end}" for end in "yz")
     if plain.is_file():

@@ -4,7 +4,8 @@ import polars as pl
 
 from aspecta.errors import InputError
 from aspecta.formats.graphs.neo4j import gds_tables
-from aspecta.formats.vectors.columns import choose_list, list_matrix
+from aspecta.formats.vectors.columns import choose_list
+from aspecta.formats.vectors.numbers import list_matrix
 from aspecta.formats.vectors.source import Found, Source
 
 FILES = ("nodes*_header.csv",)

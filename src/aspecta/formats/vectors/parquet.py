@@ -12,15 +12,14 @@ from polars.io.plugins import register_io_source
 from aspecta import mapped
 from aspecta.arrays import Floats, Ints, row_blocks
 from aspecta.errors import InputError
-from aspecta.formats.parquet import Part, Table, open_parquet
+from aspecta.formats.parquet import ParquetTable, Part, open_parquet
 from aspecta.formats.partitions import is_parquet
 from aspecta.formats.vectors.blocks import filled, wide_frame
 from aspecta.formats.vectors.source import Found, Source
-from aspecta.formats.vectors.table import frame_matrix, plan_frame, table_found
+from aspecta.formats.vectors.table import frame_columns, frame_matrix, table_found
 from aspecta.vectors import Vectors
 
 FILES = ("*.parquet",)
-BLOCK_CELLS = 1 << 24
 _SAMPLE_ROWS = 100
 
 
@@ -55,7 +54,7 @@ class PartReader:
 
     @property
     def _step(self) -> int:
-        return max(1, BLOCK_CELLS // self.width)
+        return max(1, mapped.BLOCK_BYTES // self.width)
 
     def _block(self, part: Part, start: int, count: int) -> Floats:
         frame = part.read(self.columns, start, count)
@@ -71,15 +70,15 @@ def read(source: Source) -> Found:
     table = open_parquet(source.path)
     first = table.parts[0]
     sample = first.read(table.columns, 0, _SAMPLE_ROWS)
-    plan, columns = plan_frame(source, sample)
-    is_list = plan.lists is not None
-    top = frame_matrix(sample[columns], first.name, is_list)
-    reader = PartReader(table.parts, columns, is_list, top.shape[1], top.dtype.str)
-    ids, labels = (None if i is None else _text(table, i) for i in (plan.id, plan.label))
+    columns = frame_columns(source, sample)
+    numbers = sample[:, columns.numbers]
+    top = frame_matrix(numbers, first.name, columns.is_list)
+    reader = PartReader(table.parts, numbers.columns, columns.is_list, top.shape[1], top.dtype.str)
+    names = [None if i is None else _text(table, i) for i in (columns.id, columns.label)]
     matrix = filled(reader.blocks(), len(table))
     matrix.flags.writeable = not mapped.map_of(matrix)  # a large one is left to the workers to read
     form = "Parquet" if len(table.parts) == 1 else f"{len(table.parts):,} Parquet parts"
-    return replace(table_found(source, form, plan, ids, labels, matrix), reader=reader)
+    return replace(table_found(source, form, columns, names, matrix), reader=reader)
 
 
 def write_parquet(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
@@ -102,6 +101,6 @@ def write_parquet(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None
         scan.sink_parquet(stream, row_group_size=min(group, len(vectors)))
 
 
-def _text(table: Table, position: int) -> pl.Series:
+def _text(table: ParquetTable, position: int) -> pl.Series:
     blocks = table.blocks([table.columns[position]])
     return pl.concat(block.to_series().cast(pl.String) for _, _, block in blocks)

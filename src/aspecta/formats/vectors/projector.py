@@ -10,12 +10,11 @@ import polars as pl
 from aspecta.errors import InputError
 from aspecta.formats.files import beside, line_blocks, plain_name
 from aspecta.formats.roles import find_named
-from aspecta.formats.sheet import read_sheet
 from aspecta.formats.spreadsheet import guarded_frame, unguarded
 from aspecta.formats.vectors.blocks import wide_frame
+from aspecta.formats.vectors.columns import INDEX_NAMES
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.formats.vectors.table import bare_matrix
-from aspecta.formats.vectors.table_plan import INDEX_NAMES
 from aspecta.vectors import Vectors
 
 FILES = ("tensors.tsv", "vectors.tsv", "vecs.tsv", "*_tensor.tsv")
@@ -31,7 +30,7 @@ def claims(source: Source) -> bool:
 
 
 def read(source: Source) -> Found:
-    matrix = bare_matrix(read_sheet(source.path, separator="\t"))
+    matrix = bare_matrix(source.path, "\t")
     path = _metadata(source.path) or source.path
     blocks = (block.filter(pl.col("text").str.contains(r"\S")) for block in line_blocks(path))
     ids, labels, header = _names(filter(len, blocks), path)

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from aspecta.errors import InputError
-from aspecta.formats.containers.arrays import Array, damage_reported
+from aspecta.formats.containers.buffers import Array, damage_reported
 from aspecta.formats.containers.pickles import Record, part
+from aspecta.formats.delimited import TableOptions
 from aspecta.formats.files import beside
 from aspecta.formats.frames import comes_from
 from aspecta.formats.graphs import numbered
-from aspecta.formats.headers import Layout
 from aspecta.formats.id_files import ordered
 from aspecta.formats.vectors.source import Found, Source, complex_remark
 from aspecta.vectors import side_by_side
@@ -59,7 +59,7 @@ def read(source: Source) -> Found:
     ids = source.names(len(matrix), numbered.PYKEEN.entities, folders=[folder])
     triples = None
     if source.ids is None and beside(folder, *numbered.PYKEEN.splits):
-        triples = numbered.read(folder, Layout()).triples.drop("split")
+        triples = numbered.read(folder, TableOptions()).triples.drop("split")
     model = content.name.rpartition(".")[2] if isinstance(content, Record) else "state dict"
     return Found(f"PyKEEN {model}", ids, matrix, remarks, trained_on=triples)
 

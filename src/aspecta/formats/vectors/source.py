@@ -13,7 +13,8 @@ import polars as pl
 
 from aspecta.errors import InputError
 from aspecta.formats.containers import arrays, objects
-from aspecta.formats.containers.arrays import Array, Tables
+from aspecta.formats.containers.arrays import Tables
+from aspecta.formats.containers.buffers import Array, damage_reported
 from aspecta.formats.containers.pickles import Record, part
 from aspecta.formats.files import (
     as_stream,
@@ -154,7 +155,7 @@ class Source:
             return (value.float() if "bfloat" in str(value.dtype) else value).numpy()
         if not isinstance(value, list):
             return np.asarray(value)
-        with arrays.damage_reported(self, "a list of vectors"):
+        with damage_reported(self, "a list of vectors"):
             width = len(value[0] if isinstance(value[0], list) else self.array(value[0]))
             if self.is_file:  # a pickle can repeat a row for two bytes
                 check_growth(self.path, len(value) * width * 4)

@@ -10,15 +10,15 @@ import polars as pl
 
 from aspecta import mapped
 from aspecta.errors import InputError, examples
-from aspecta.formats.containers.arrays import Array
+from aspecta.formats.containers.buffers import Array
+from aspecta.formats.delimited import parse_csv
 from aspecta.formats.files import line_blocks, release_bytes, suffix, whole
-from aspecta.formats.sheet import read_sheet
 from aspecta.formats.vectors.blocks import stacked
-from aspecta.formats.vectors.columns import numbers
+from aspecta.formats.vectors.columns import names_ids
+from aspecta.formats.vectors.numbers import parse_numbers
 from aspecta.formats.vectors.side_names import read_side_names, write_side_names
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.formats.vectors.table import bare_matrix, read_delimited
-from aspecta.formats.vectors.table_plan import names_ids
 from aspecta.ids import check_count
 from aspecta.vectors import Vectors
 
@@ -42,7 +42,7 @@ def claims(source: Source) -> bool:
 def read(source: Source) -> Found:
     header = _HEADER.match(source.head)
     if header is None and all(re.match(r"-?\d\.\d+\S* ", line) for line in _first_lines(source)):
-        matrix = bare_matrix(read_sheet(source.path, separator=" "))  # as `numpy.savetxt` writes
+        matrix = bare_matrix(source.path, " ")  # as `numpy.savetxt` writes
         return Found("a table", source.names(len(matrix)), matrix)
     if header is None and _names_columns(_first_lines(source)):
         return read_delimited(source, " ")
@@ -142,17 +142,12 @@ def _regular(lines: pl.Series, width: int) -> tuple[pl.Series, Array] | None:
     """The quick way, for rows that are just a key and finite numbers; None for any others."""
     if width > min(len(lines[0]), 10 * len(lines)):
         return None
-    schema = pl.Schema({"id": pl.String} | {str(i): pl.Float32 for i in range(width)})
-    # The blank first line keeps Polars from taking a key for the mark of a compressed file.
-    text = b"\n" + lines.str.join("\n").cast(pl.Binary).item()
     try:
-        table = pl.read_csv(
-            text, separator=" ", has_header=False, quote_char=None, skip_lines=1, schema=schema
-        )
+        table = parse_csv(lines, " ", [pl.String, *[pl.Float32] * width], quote_char=None)
     except pl.exceptions.PolarsError:
         return None
-    matrix = table.drop("id").to_numpy()
-    return (table["id"], matrix) if len(table) == len(lines) and np.isfinite(matrix).all() else None
+    matrix = table.drop("0").to_numpy()
+    return (table["0"], matrix) if len(table) == len(lines) and np.isfinite(matrix).all() else None
 
 
 def _from_the_right(source: Source, rows: pl.DataFrame, width: int) -> tuple[pl.Series, Array]:
@@ -163,7 +158,7 @@ def _from_the_right(source: Source, rows: pl.DataFrame, width: int) -> tuple[pl.
 
     cells = rows["text"].str.extract_all(r"[^ \t]+[ \t]*")
     values = cells.list.slice(1).list.tail(width).list.eval(pl.element().str.strip_chars_end())
-    matrix = numbers(values, width, place)
+    matrix = parse_numbers(values, width, place)
     key_cells = pl.first().list.head(pl.first().list.len() - width)
     keys = cells.to_frame().select(key_cells.list.join("").str.strip_chars_end(" \t")).to_series()
     if len(
