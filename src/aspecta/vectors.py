@@ -13,6 +13,9 @@ from aspecta.errors import InputError, examples
 from aspecta.ids import Ids, bare_iris, check_count
 from aspecta.rows import Reader, Rows, file_reader
 
+TRAINED_ON, CUT_RECORD = "trained_on.parquet", "seen_relations.parquet"
+"""The files in which a folder of vectors keeps the two forms of a training record."""
+
 
 class Vectors:
     """Entity vectors: `matrix[i]` belongs to `ids[i]`.
@@ -26,7 +29,8 @@ class Vectors:
         labels: A name for people, one a row.
         trained_on: The triples that the vectors were trained on, as text columns `head`,
             `relation` and `tail`. None means unknown: a graph's `train` split is then assumed.
-            A function that gives them is called when they are first needed.
+            A function that gives them is called when they are first needed. In their place
+            may stand a cut record: see `training_record`.
         reader: How a worker reads rows for itself. A mapped matrix needs none.
     """
 
@@ -72,15 +76,24 @@ class Vectors:
 
     @property
     def has_trained_on(self) -> bool:
-        """Whether `trained_on` is known, without reading it."""
+        """Whether there is a `training_record`, without reading it."""
         return self._record is not None
+
+    @property
+    def training_record(self) -> pl.DataFrame | None:
+        """What is known of training: `trained_on`, or the cut record of `coverage.cut_record`.
+
+        A cut record has the columns `entity`, `relation` and `incoming`, and holds no triple.
+        """
+        if callable(self._record):
+            self._record = self._record()
+        return self._record
 
     @property
     def trained_on(self) -> pl.DataFrame | None:
         """The triples of training, if known. Read from a file, their columns are categorical."""
-        if callable(self._record):
-            self._record = self._record()
-        return self._record
+        record = self.training_record
+        return record if record is not None and "head" in record else None
 
     @trained_on.setter
     def trained_on(self, triples: pl.DataFrame | None) -> None:
@@ -116,7 +129,7 @@ class Vectors:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds everything itself, and leans on no open file."""
-        whole = {"ids": self.ids, "_record": self.trained_on, "_in_files": (self.matrix, None)}
+        whole = {"ids": self.ids, "_record": self.training_record, "_in_files": (self.matrix, None)}
         return vars(self) | whole
 
     def __len__(self) -> int:

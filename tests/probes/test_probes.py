@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, RidgeCV
@@ -12,11 +13,10 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
 from aspecta import AspectProbe, InputError
-from aspecta.bits import packed
 from aspecta.probes import kernel, linear, svm
 from aspecta.probes.calibration import fit_sigmoid
 from aspecta.probes.fitting import SOLVERS
-from aspecta.probes.leace import Eraser
+from aspecta.probes.leace import Concept, Eraser
 from aspecta.probes.triangular import invert_cholesky
 from aspecta.rows import Rows
 
@@ -166,8 +166,9 @@ def test_inverse_cholesky_factor(size):
 def test_leace_equalises_the_means_with_the_papers_formula(seed, dim):
     points, labels = planted(40, dim, seed)
     points = points.astype(float)
-    sides = packed(labels), packed(np.ones_like(labels))
-    [eraser] = Eraser.fit_each(Rows.of(points), *sides, [np.ones(40, bool)])
+    positive = sparse.csr_array(labels.T.astype(bool))
+    concept = Concept(np.ones(40, bool), positive, sparse.csr_array(positive.shape, dtype=bool))
+    [eraser] = Eraser.fit_each(Rows.of(points), [concept], [np.ones(40, bool)])
     erased = eraser.apply(points)
     for side in labels.T:
         np.testing.assert_allclose(erased[side].mean(0), erased[~side].mean(0), atol=1e-6)

@@ -9,6 +9,7 @@ import pytest
 from full_disk import room_for
 
 import aspecta
+from aspecta.coverage import trained_triples
 from aspecta.folders import output_folder
 
 
@@ -49,7 +50,7 @@ def test_the_training_record_is_kept_and_a_loaded_space_outlives_its_folder(worl
     aspecta.fit(world.graph(), vectors, "person", probe="linear").save(tmp_path / "out")
     loaded = aspecta.load(tmp_path / "out")
     shutil.rmtree(tmp_path / "out")
-    assert loaded.vectors.trained_on.equals(world.triples)
+    assert trained_triples(world.graph(), loaded.vectors).all() and loaded.vectors.has_trained_on
     assert loaded.triples.collect().height == len(world.triples)
 
 

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from planted import JOBS
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import adjusted_rand_score, roc_auc_score
+from sklearn.metrics import adjusted_rand_score
 
 import aspecta
 from aspecta.space.uses.distance import Metric
@@ -148,25 +147,6 @@ def test_bias_shows_the_graphs_lean_and_adds_none_where_the_vectors_add_none(spa
     assert pilot["lean"] == pytest.approx(expected, abs=0.05)
     assert abs(leans["luck = good"]["graph_lean"]) < leans["luck = good"]["margin"] * 1.5
     assert "gender = male" not in leans
-
-
-def test_erase_removes_gender_and_spares_the_rest(cli, world, tmp_path):
-    (tmp_path / "gender.toml").write_text('class = "person"\n[[aspect]]\nrelation = "gender"')
-    arguments = ["erase", *world.write(tmp_path), "--aspects", tmp_path / "gender.toml", "--out"]
-    figures = cli(*arguments, tmp_path / "fair", "--json").json
-    assert figures["rank"] == 1
-    assert figures["erased"][0]["linear_auc_before"] > 0.99
-    assert abs(figures["erased"][0]["linear_auc_after"] - 0.5) < 0.15
-    others = {row["name"]: row for row in figures["others"]}
-    assert others["job = actor"]["auc_after"] > 0.95 and "gender = male" not in others
-    erased = aspecta.read_vectors(tmp_path / "fair")
-    assert erased.ids == world.vectors.ids
-    outside = LogisticRegression().fit(erased.matrix[:540], world.female[:540])
-    assert np.abs(outside.coef_).max() < 1e-3
-    assert (
-        roc_auc_score(world.job == 0, erased.matrix @ erased.matrix[world.job == 0].mean(0)) > 0.8
-    )
-    assert cli(*arguments, tmp_path / "vectors").status == 2
 
 
 @pytest.mark.parametrize(

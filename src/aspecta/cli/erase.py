@@ -37,13 +37,13 @@ def erase(
     vectors
         The vectors to start from; they are left as they are.
     remove
-        What to erase: a relation such as gender, or "relation = value". Repeat it for several.
+        What to erase: a relation with all its values, or "relation = value". Repeat it for several.
     aspects
         An aspect file (TOML) in place of --remove, for paths, ranges and the like.
     out
         The folder for the new vectors.
     class_
-        The class to learn the aspect from. By default every entity, or the aspect file's class.
+        The class whose vectors change. By default every entity, or the aspect file's class.
     """
     check_output(out, "erase", reads=vectors)
     from aspecta.formats import read_vectors

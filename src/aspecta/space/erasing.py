@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,24 +10,24 @@ import polars as pl
 
 from aspecta import bits, mapped
 from aspecta.arrays import Bools, Floats, Ints
-from aspecta.aspects.files import label_from_file
 from aspecta.aspects.labelling import EVERYONE, EntityClass, Labelling, Sides
 from aspecta.aspects.mining import Miner
 from aspecta.bits import Bits
-from aspecta.coverage import trained_triples, vector_rows
+from aspecta.coverage import cut_record, trained_triples, vector_rows
 from aspecta.display import Section
 from aspecta.errors import InputError
 from aspecta.folders import StrPath, output_folder
 from aspecta.formats import read_graph, read_vectors, write_vectors
 from aspecta.graph import Graph
 from aspecta.names import listed
+from aspecta.notes import log
 from aspecta.probes.fitting import check_dimensions, fit_each
 from aspecta.probes.leace import Eraser
 from aspecta.rows import Rows
 from aspecta.space.classes import in_file_order
+from aspecta.space.erase_target import FEWEST_MEASURED, MOST_MEASURED, Target
 from aspecta.space.evaluation import held_out, tested
-from aspecta.space.fitting import require_usable
-from aspecta.space.selection import AxisNames, named_axes
+from aspecta.space.selection import AxisNames
 from aspecta.space.settings import FitSettings
 from aspecta.space.uses.result import Result
 from aspecta.tasks import fill_rows, job
@@ -35,22 +36,29 @@ from aspecta.vectors import Vectors
 KIND = "erase"
 _FOLDS = 5
 _TOLD = 10
+_SETTINGS = ("seed", "min_share", "min_count")
+_ABOUT = ["name", "relation", "value"]
+_LITTLE_KEPT = 0.5  # of the variance
 
 
 class Erased(Vectors):
     """Vectors without the erased aspects. `figures` says what that achieved and what it cost."""
 
-    def __init__(self, source: Vectors, eraser: Eraser, figures: Result) -> None:
-        rows = Rows.of(source.matrix)
-        rows = replace(rows, reader=source.reader).through(eraser.apply)
+    def __init__(
+        self,
+        source: Vectors,
+        inside: Bools,
+        eraser: Eraser,
+        figures: Result,
+        record: pl.DataFrame | None,
+    ) -> None:
+        """Only the rows that `inside` marks are changed."""
+        rows = replace(Rows.of(source.matrix), reader=source.reader)
         matrix = mapped.new_matrix(source.matrix.shape, rows.dtype)
-        super().__init__(
-            source.ids,
-            fill_rows("Erasing", matrix, Rows.read, rows.__getitem__, rows.most_at_once),
-            name=f"{source.name}-erased",
-            labels=source.labels,
-            trained_on=source.trained_on,
-        )
+        work = partial(_erased_block, eraser)
+        fill_rows("Erasing", matrix, work, lambda at: (rows[at], inside[at]), rows.most_at_once)
+        name = f"{source.name}-erased"
+        super().__init__(source.ids, matrix, name=name, labels=source.labels, trained_on=record)
         self.eraser, self.figures = eraser, figures
 
     def to_json(self) -> dict[str, Any]:
@@ -58,9 +66,12 @@ class Erased(Vectors):
 
     def save(self, path: StrPath) -> None:
         """Write a folder that `read_vectors` opens, with the figures in `erase.json`."""
+        # A value that few hold, such as an address, could point to its holder.
+        measured = self.figures.erased.drop_nulls("linear_auc_before")
+        figures = self.to_json() | {"erased": measured.to_dicts()}
         with output_folder(path, KIND) as folder:
             write_vectors(self, folder)
-            (folder / "erase.json").write_text(json.dumps(self.to_json()), encoding="utf-8")
+            (folder / "erase.json").write_text(json.dumps(figures), encoding="utf-8")
 
     def _repr_html_(self) -> str:
         return self.figures._repr_html_()
@@ -77,85 +88,100 @@ def erase(
     checkpoints: StrPath | None = None,
     **settings: Any,
 ) -> Erased:
-    """Remove some aspects from every vector, by LEACE.
+    """Remove some aspects from the vectors of a class's members, by LEACE.
 
-    The returned vectors come from an eraser fitted on all labelled members. The figures come from
-    one fitted without the members that they are scored on.
+    The returned vectors come from an eraser fitted on all labelled members. The erased aspects'
+    figures come from one fitted without the members that they are scored on.
 
     Args:
         aspects: An aspect file that describes what to erase.
-        remove: In place of a file, the names of mined aspects. A relation stands for all its own.
-        class_: Whose labels to learn from. By default the file's `class`, or with `remove` all.
+        remove: In place of a file, relations or single values. A relation means all its values.
+        class_: Whose vectors to change. By default the file's `class`, or with `remove` all.
         scheduler: As in `fit`.
         checkpoints: As in `fit`.
         settings: `seed`, and `min_share` and `min_count` for mining the other aspects.
     """
+    if unused := sorted(settings.keys() - _SETTINGS):
+        raise InputError(f"erase has no setting {unused[0]!r}. It takes {', '.join(_SETTINGS)}.")
     options = FitSettings.checked(settings)
     if bool(listed(remove)) == (aspects is not None):
         raise InputError(
             "Say what to erase, either by name, as in --remove gender, or with --aspects FILE."
         )
     graph, vectors = read_graph(graph), read_vectors(vectors)
+    check_dimensions(vectors.dim)
     rows = vector_rows(graph, vectors)
     miner = Miner(graph, options, trained_triples(graph, vectors), rows >= 0)
     if aspects is None:
-        others = miner.mine(EntityClass.named(graph, class_ or EVERYONE))
-        require_usable(others, options, mined=True)
-        target = _only(others, remove)
+        group = EntityClass.named(graph, class_ or EVERYONE)
+        others = miner.mine(group)
+        target = Target.named(miner, group, others.aspects, remove)
     else:
-        target = label_from_file(miner, aspects, class_)
-        require_usable(target, options, mined=False)
-        others = miner.mine(EntityClass.named(graph, target.class_id))
-    check_dimensions(vectors.dim)
+        target = Target.from_file(miner, aspects, class_)
+        others = miner.mine(target.group)
     others = in_file_order(others, rows)
     points, seed = vectors.select(rows[others.members]), options.seed
     place = np.empty(len(graph.entities), dtype=np.int32)
     place[others.members] = np.arange(len(points))
+    measured = target.measured()
     erased_at = place[target.members]
-    sides = _spread(target.sides, erased_at, len(points))
+    sides = _spread(measured.sides, erased_at, len(points))
     test = held_out(others.sides, seed)
-    test[erased_at] = held_out(target.sides, seed)
-    kept = _other_axes(others, target.aspects["relation"], sides)
-    both = Sides(
-        len(points),
-        *(
-            np.concatenate([getattr(sides, name), getattr(others.sides, name)[kept]])
-            for name in ("positive", "known", "unseen")
-        ),
-    )
+    test[erased_at] = held_out(measured.sides, seed)
+    inside = np.full(len(vectors), target.group.code is None)
+    inside[rows[others.members]] = True
 
     with job(scheduler, checkpoints):
-        trial, eraser = Eraser.fit_each(
-            points, sides.positive, sides.known, [~test, np.ones_like(test)]
+        concepts = target.concepts(place, len(points))
+        trial, eraser = Eraser.fit_each(points, concepts, [~test, np.ones_like(test)])
+        left = _what_is_left(points, trial, sides, test, seed)
+        if not eraser.variance_kept:  # probes on identical vectors would rank rounding errors
+            left |= {k: np.full_like(v, 0.5) for k, v in left.items() if not k.endswith("before")}
+        erased = target.aspects.join(
+            measured.aspects.select("relation", "value").with_columns(**left),
+            on=["relation", "value"],
+            how="left",
+            maintain_order="left",
         )
-        versions = {"before": points, "after": points.through(trial.apply)}
-        linear, kernel = (
-            {when: _aucs(each, wanted, [test], probe, seed) for when, each in versions.items()}
-            for probe, wanted in (("linear", both), ("kernel", sides))
-        )
-        new_members = _cross_validated_auc(versions["after"], sides, test, seed)
-        width, about = len(target.aspects), ["name", "relation", "value"]
-        erased = target.aspects.select(about).with_columns(
-            **{f"linear_auc_{when}": values[:width] for when, values in linear.items()},
-            **{f"kernel_auc_{when}": values for when, values in kernel.items()},
-            new_members_auc=new_members,
-        )
-        lost = others.aspects.filter(kept).select(about)
-        lost = lost.with_columns(**{f"auc_{w}": values[width:] for w, values in linear.items()})
-        return Erased(vectors, eraser, _figures(target, erased, lost, eraser.rank, seed))
+        kept = _other_axes(others, measured.aspects["relation"], sides)
+        kept &= ~target.includes(others.aspects)
+        lost = _what_is_lost(points, eraser, others, kept, test, seed)
+        figures = _figures(target, erased.select(*_ABOUT, *left), lost, eraser, seed)
+        record = cut_record(vectors, vectors.ids, target.telling_relations(miner))
+        return Erased(vectors, inside, eraser, figures, record)
 
 
-def _only(mined: Labelling, names: AxisNames) -> Labelling:
-    try:
-        chosen = named_axes(mined.aspects, names)
-    except InputError as error:
-        raise InputError(
-            f"{error} --remove takes the candidate aspects that `aspecta profile` lists for "
-            f"{mined.name}. For a rarer one, name a --class or lower --min-share."
-        ) from None
-    labels, unseen = mined.labels[:, chosen], mined.unseen[:, chosen]
-    mapped.release(mined.labels, mined.unseen)
-    return replace(mined, aspects=mined.aspects.filter(chosen), labels=labels, unseen=unseen)
+def _erased_block(eraser: Eraser, item: tuple[Rows, Bools]) -> Floats:
+    block, inside = item[0].read().copy(), item[1]
+    block[inside] = eraser.apply(block[inside])
+    return block
+
+
+def _what_is_left(
+    points: Rows, trial: Eraser, sides: Sides, test: Bools, seed: int
+) -> dict[str, Floats]:
+    """The erased aspects' AUCs, from an eraser that never saw the members in `test`."""
+    versions = {"before": points, "after": points.through(trial.apply)}
+    aucs = {
+        f"{probe}_auc_{when}": _aucs(each, sides, [test], probe, seed)
+        for probe in ("linear", "kernel")
+        for when, each in versions.items()
+    }
+    return aucs | {"new_members_auc": _cross_validated_auc(versions["after"], sides, test, seed)}
+
+
+def _what_is_lost(
+    points: Rows, eraser: Eraser, mined: Labelling, kept: Bools, test: Bools, seed: int
+) -> pl.DataFrame:
+    """The other axes' AUCs under the final eraser, which sees more rare values than the trial."""
+    every = mined.sides
+    sides = Sides(every.size, every.positive[kept], every.known[kept], every.unseen[kept])
+    before, after = (
+        _aucs(each, sides, [test], "linear", seed)
+        for each in (points, points.through(eraser.apply))
+    )
+    lost = mined.aspects.filter(kept).select(_ABOUT)
+    return lost.with_columns(auc_before=before, auc_after=after, lost=before - after)
 
 
 def _spread(sides: Sides, places: Ints, size: int) -> Sides:
@@ -167,7 +193,8 @@ def _spread(sides: Sides, places: Ints, size: int) -> Sides:
         return np.packbits(new)
 
     parts = sides.positive, sides.known, sides.unseen
-    return Sides(size, *(np.array([column(old) for old in part]) for part in parts))
+    shape = len(sides.positive), -(-size // 8)
+    return Sides(size, *(np.array([*map(column, part)], np.uint8).reshape(shape) for part in parts))
 
 
 def _other_axes(mined: Labelling, relations: pl.Series, erased: Sides) -> Bools:
@@ -183,6 +210,8 @@ def _other_axes(mined: Labelling, relations: pl.Series, erased: Sides) -> Bools:
 
 def _aucs(points: Rows, sides: Sides, tests: list[Bools], probe: str, seed: int) -> Floats:
     """Each aspect's mean AUC on the tests, each from a fit without its members."""
+    if not len(sides.positive):
+        return np.empty(0)
     held = [np.packbits(test) for test in tests]
     fits = fit_each(points, sides.positive, [sides.known & ~each for each in held], probe, seed)
     areas = [
@@ -201,19 +230,39 @@ def _cross_validated_auc(points: Rows, sides: Sides, test: Bools, seed: int) -> 
 
 
 def _figures(
-    target: Labelling, erased: pl.DataFrame, others: pl.DataFrame, rank: int, seed: int
+    target: Target, erased: pl.DataFrame, others: pl.DataFrame, eraser: Eraser, seed: int
 ) -> Result:
     erased = erased.fill_nan(None)
-    others = others.fill_nan(None).with_columns(lost=pl.col("auc_before") - pl.col("auc_after"))
-    others = others.sort("lost", descending=True, nulls_last=True, maintain_order=True)
+    others = others.fill_nan(None).sort(
+        "lost", descending=True, nulls_last=True, maintain_order=True
+    )
     median = others.select(pl.median("lost")).item()
+    measured = erased.drop_nulls("linear_auc_before")
+    cost = (
+        f"Erasing {len(erased):,} {'value' if len(erased) == 1 else 'values'} removed "
+        f"{eraser.rank:,} of {len(eraser.centre):,} directions, and left "
+        f"{eraser.variance_kept:.1%} of the members' variance."
+    )
+    if not eraser.variance_kept:
+        cost += " Nothing is left: all members now have the same vector."
+    if eraser.variance_kept < _LITTLE_KEPT:
+        log.warning(f"{cost} To keep more, erase only some values, or coarser ones.")
+    notes = [
+        cost,
+        "LEACE guards against linear probes only. The last column is a linear probe trained on "
+        "members that the eraser never saw.",
+    ]
+    if len(measured) < len(erased):
+        notes.append(
+            f"{len(erased) - len(measured):,} of the values are erased but not measured: figures "
+            f"are for the {MOST_MEASURED} commonest with {FEWEST_MEASURED} members on each side."
+        )
     sections = [
         Section(
             f"Erased from {target.name}: AUC of fresh probes on held-out members (0.5 is chance)",
             ["aspect", "linear before", "after", "kernel before", "after", "new members"],
-            erased.drop("relation", "value").rows(),
-            "LEACE guards against linear probes only. The last column is a linear probe trained on "
-            "members that the eraser never saw.",
+            measured.drop("relation", "value").rows(),
+            " ".join(notes),
         )
     ]
     if median is not None:
@@ -224,5 +273,14 @@ def _figures(
                 others.drop("relation", "value").head(_TOLD).rows(),
             )
         )
-    parts = {"class": target.class_id, "rank": rank, "seed": seed, "erased": erased}
-    return Result(parts | {"others": others, "median_auc_lost": median}, sections)
+    parts = {
+        "class": target.group.id,
+        "values": len(erased),
+        "rank": eraser.rank,
+        "variance_kept": eraser.variance_kept,
+        "seed": seed,
+        "erased": erased,
+        "others": others,
+        "median_auc_lost": median,
+    }
+    return Result(parts, sections)

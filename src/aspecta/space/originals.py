@@ -17,7 +17,7 @@ from aspecta.ids import Ids
 from aspecta.rows import file_reader
 from aspecta.space.damage import REMEDY, reading
 from aspecta.space.space import Spaces
-from aspecta.vectors import Vectors
+from aspecta.vectors import CUT_RECORD, TRAINED_ON, Vectors
 
 _FACTS_AT_ONCE = 50_000
 
@@ -73,8 +73,10 @@ class Unverified:
 def write_originals(spaces: Spaces, root: Path) -> Ints:
     """Returns, for each row of the spaces' vectors, its row in the saved ones.
 
-    Vectors that the fit made itself exist nowhere else, so they are kept whole.
+    Vectors that the fit made itself exist nowhere else, so they are kept whole. The training
+    record is always cut to the members.
     """
+    from aspecta.coverage import cut_record
     from aspecta.formats import write_vectors
 
     first = next(iter(spaces.values()))
@@ -82,7 +84,10 @@ def write_originals(spaces: Spaces, root: Path) -> Ints:
     is_member = np.zeros(len(vectors), dtype=bool)
     for space in spaces.values():
         is_member[space.original_rows] = True
-    members = vectors.ids.series.filter(is_member)
+    ids = vectors.ids.series
+    members = ids.filter(is_member)
+    record = cut_record(vectors, Ids(members))
+    vectors = SavedVectors(vectors.matrix, vectors.name, lambda: ids, trained_on=record)
     folder.mkdir()
     if first.origin["vectors"]["embedded_here"]:
         write_vectors(vectors, folder)
@@ -108,8 +113,8 @@ def read_originals(stored: StoredFiles, name: str) -> dict[str, Any]:
     root, folder = stored.folder, stored.folder / "original"
     own = StoredFiles(folder / VECTORS, REMEDY, required=stored.has_checksums)
     matrix, text = own.matrix(folder / "vectors.npy"), own.open(folder / "ids.txt")
-    record = folder / "trained_on.parquet"
-    trained_on = partial(_collected, root, _opened(own, record)) if own.has(record) else None
+    record = next(filter(own.has, [folder / CUT_RECORD, folder / TRAINED_ON]), None)
+    trained_on = partial(_collected, root, _opened(own, record)) if record else None
 
     def ids() -> pl.Series:
         with reading(root):

@@ -1,7 +1,8 @@
 """Our own form: a folder with `vectors.npy` and `ids.txt`.
 
-Where they are known it also holds `trained_on.parquet`, and the columns' names and the rows'
-labels in `vectors.npy.names.json`. A folder that aspecta wrote has checksums of them all.
+Where they are known it also holds the columns' names and the rows' labels in
+`vectors.npy.names.json`, and a training record: the triples in `trained_on.parquet`, or a cut
+record in `seen_relations.parquet`. A folder that aspecta wrote has checksums of them all.
 """
 
 from functools import partial
@@ -20,7 +21,7 @@ from aspecta.formats.tables import read_table
 from aspecta.formats.vectors.side_names import read_side_names, side_path, write_side_names
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.mapped import save_npy
-from aspecta.vectors import Vectors
+from aspecta.vectors import CUT_RECORD, TRAINED_ON, Vectors
 
 FILES = ("vectors.npy",)
 _REMEDY = f"Copy or make the folder again. If you changed the file yourself, delete {VECTORS}."
@@ -32,7 +33,7 @@ def claims(source: Source) -> bool:
 
 def read(source: Source) -> Found:
     stored = StoredFiles(source.folder / VECTORS, _REMEDY)
-    path, record = source.folder / "ids.txt", source.folder / "trained_on.parquet"
+    path, record, cut = (source.folder / name for name in ("ids.txt", TRAINED_ON, CUT_RECORD))
     own_ids = [path] if source.ids is None else []
     for file in filter(stored.has, [source.path, side_path(source.path), record, *own_ids]):
         stored.verify(file)
@@ -43,7 +44,13 @@ def read(source: Source) -> Found:
     if ids is None or len(ids) != rows:
         ids = source.names(rows, "ids.txt")
     trained_on = partial(read_table, open_parquet(record), TRIPLES) if record.is_file() else None
+    if stored.has(cut):
+        trained_on = partial(_cut_record, stored.read(cut))
     return Found("aspecta", ids, matrix, trained_on=trained_on, **read_side_names(source.path))
+
+
+def _cut_record(content: memoryview) -> pl.DataFrame:
+    return pl.read_parquet(bytes(content))
 
 
 def write_vectors(vectors: Vectors, folder: Path, rows: Ints | None = None) -> None:
@@ -54,14 +61,15 @@ def write_vectors(vectors: Vectors, folder: Path, rows: Ints | None = None) -> N
             f"{vectors.name}: ids.txt has one id a line, so it cannot hold {examples(bad)}. "
             "Remove the line breaks and control characters from these ids."
         )
-    matrix, lines, record = (folder / n for n in ("vectors.npy", "ids.txt", "trained_on.parquet"))
+    matrix, lines = folder / "vectors.npy", folder / "ids.txt"
+    record = folder / (CUT_RECORD if vectors.trained_on is None else TRAINED_ON)
     save_npy(matrix, vectors.matrix, rows)
     with lines.open("wb") as stream:
         ids.to_frame().write_csv(stream, include_header=False, quote_style="never")
     if rows is None:
         write_side_names(vectors, matrix)
-    if vectors.trained_on is not None:
+    if vectors.training_record is not None:
         with record.open("wb") as stream:
-            vectors.trained_on.lazy().cast({pl.Categorical: pl.String}).sink_parquet(stream)
+            vectors.training_record.lazy().cast({pl.Categorical: pl.String}).sink_parquet(stream)
     written = filter(Path.exists, [matrix, lines, record, side_path(matrix)])
     write_checksums(folder / VECTORS, written)
