@@ -12,6 +12,7 @@ import polars as pl
 
 from aspecta.arrays import Ints
 from aspecta.checksums import VECTORS, StoredFiles, write_checksums
+from aspecta.codes import BLOCK_ROWS, compact
 from aspecta.errors import InputError, examples
 from aspecta.formats.containers.arrays import read_npy
 from aspecta.formats.files import read_lines, whole
@@ -50,7 +51,10 @@ def read(source: Source) -> Found:
 
 
 def _cut_record(content: memoryview) -> pl.DataFrame:
-    return pl.read_parquet(bytes(content))
+    """Read in blocks, since the text of all rows would take several times the memory."""
+    table = pl.scan_parquet(bytes(content))
+    starts = range(0, table.select(pl.len()).collect().item() + 1, BLOCK_ROWS)
+    return pl.concat(compact(table.slice(start, BLOCK_ROWS).collect()) for start in starts)
 
 
 def write_vectors(vectors: Vectors, folder: Path, rows: Ints | None = None) -> None:
