@@ -34,7 +34,7 @@ import aspecta
 from aspecta.auditing.baselines import sdtype_scores
 from aspecta.auditing.classifiers import CLASSIFIERS
 from aspecta.auditing.clustering import CLUSTERERS, cluster
-from aspecta.auditing.experiments import Sample
+from aspecta.auditing.experiments import Experiment, Sample
 from aspecta.graph import build_graph
 from aspecta.rows import Rows
 
@@ -80,7 +80,7 @@ def prepared(graph_name, experiment):
     codes = graph.classes.positions(CLASSES[experiment])
     codes = sorted(code for code in codes.tolist() if code >= 0 and graph.class_sizes[code] >= 40)
     names = [graph.classes[code] for code in codes]
-    sampled = partial(Sample.of, graph, codes, rows >= 0, seed=0)
+    sampled = partial(Sample.of, graph, Experiment(experiment, tuple(codes)), rows >= 0, seed=0)
     return names, sampled, lambda s: vectors.rows(rows[s.members])
 
 
@@ -120,7 +120,7 @@ def quality(smoke):
         )
         ours = result.classification.filter(pl.col("source") != "graph")
         print(f"\n{FB} {experiment}: {len(sample.members):,} members, {repeats} splits")
-        problem = points_of(sample), sample.truth, sample.tests(repeats, 0)
+        problem = points_of(sample), sample.truth, sample.test_masks(repeats, 0)
         for method, reference in REFERENCE[experiment].items():
             f1 = 100 * ours.filter(method=method)["f1"].item()
             gap = f1 - reference
@@ -159,7 +159,7 @@ def speed(smoke):
             f"{len(clustered.members):,} clustered"
         )
         other = np.zeros(2)
-        problem = points_of(classified), classified.truth, classified.tests(1, 0)
+        problem = points_of(classified), classified.truth, classified.test_masks(1, 0)
         for method in PLAIN_CLASSIFIERS:
             f1, spent = timed(pooled, partial(plain, method), *problem)
             other += spent
@@ -173,7 +173,7 @@ def speed(smoke):
             found, spent = timed(model(len(names)).fit_predict, points_of(clustered))
             other += spent
             mine = result.clustering.filter(method=method)["nmi"].item()
-            nmi = normalized_mutual_info_score(clustered.rarest(), found)
+            nmi = normalized_mutual_info_score(clustered.smallest_classes(), found)
             print(f"  {method:8} NMI ours {mine:.3f}, plain {nmi:.3f} in {spent[0]:.1f} s")
         wall, cpu = other / own
         print(f"  ours {own[0]:.1f} s, plain {other[0]:.1f} s: {wall:.1f}× (CPU {cpu:.1f}×)")
@@ -224,7 +224,7 @@ def coverage(smoke):
         for seed in range(runs):
             sample = sampled(size, 40, seed=seed)
             points = Rows.of(points_of(sample))
-            rows += cluster(points, sample.rarest(), len(names), CLUSTERERS, seed)
+            rows += cluster(points, sample.smallest_classes(), len(names), CLUSTERERS, seed)
         held = [
             pl.col(name).mean().is_between(f"{name}_low", f"{name}_high").mean()
             for name in ("nmi", "ari", "ami")

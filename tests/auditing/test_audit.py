@@ -11,7 +11,7 @@ from auditing.planted import IDS, KINDS, QUICK
 import aspecta
 from aspecta import InputError, Vectors
 from aspecta.auditing.findings import findings
-from aspecta.auditing.result import TABLES
+from aspecta.auditing.tables import TABLES
 from aspecta.graph import TEST, TRAIN, build_graph
 
 

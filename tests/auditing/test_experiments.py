@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aspecta import InputError
-from aspecta.auditing.experiments import Sample
+from aspecta.auditing.experiments import Experiment, Sample
 from aspecta.auditing.settings import AuditSettings
 from aspecta.auditing.siblings import sibling_experiments
 from aspecta.graph import build_graph
@@ -86,10 +86,12 @@ def test_a_cycle_at_the_top_hides_nothing(length):
 
 def test_a_sample_keeps_rare_classes_and_five_splits_test_everyone_once():
     graph = typed({"common": (0, 20_000), "rare": (19_990, 20_040)})
-    sample = Sample.of(graph, [0, 1], np.ones(len(graph.entities), bool), 500, 50, seed=0)
+    sample = Sample.of(
+        graph, Experiment("both", (0, 1)), np.ones(len(graph.entities), bool), 500, 50, seed=0
+    )
     assert len(sample.members) <= 550
     assert (sample.population, sample.truth[:, 1].sum()) == (20_040, 50)
-    assert (sample.rarest() == sample.truth[:, 1]).all()
-    tests = sample.tests(5, seed=0)
+    assert (sample.smallest_classes() == sample.truth[:, 1]).all()
+    tests = sample.test_masks(5, seed=0)
     assert (np.sum(tests, axis=0) == 1).all()
     assert [sample.truth[test, 1].sum() for test in tests] == [10] * 5

@@ -48,13 +48,13 @@ def test_scores_from_one_table_are_scikit_learns_without_each_member():
 @pytest.mark.parametrize("rate", [0.0005, 0.3, 0.9995])
 def test_an_overlaps_interval_holds_its_mean(rate):
     draws = np.random.default_rng(0).binomial(3, rate, (RUNS, 1000)) / 3
-    rows = [intervals.figure("overlap", intervals.mean_share(shares)) for shares in draws]
+    rows = [intervals.with_ends("overlap", intervals.mean_share(shares)) for shares in draws]
     assert held(rows, "overlap", rate) >= ENOUGH
     assert held(rows, "overlap", abs(rate - 0.05)) < 20
 
 
 @pytest.mark.parametrize(("dim", "decay", "size"), [(12, 0.8, 200), (12, 1, 1500), (120, 1, 100)])
-def test_health_intervals_hold_the_figures_of_all_rows(monkeypatch, dim, decay, size):
+def test_health_intervals_hold_the_figures_of_all_rows(dim, decay, size):
     noise = np.random.default_rng(0).standard_normal((3000, dim))
     vectors = Vectors(range(3000), (noise * decay ** np.arange(dim) + 0.3).astype("f"))
     units = vectors.matrix / np.linalg.norm(vectors.matrix, axis=1, keepdims=True)
@@ -65,10 +65,8 @@ def test_health_intervals_hold_the_figures_of_all_rows(monkeypatch, dim, decay, 
         "effective_dim": spectrum.sum() ** 2 / np.square(spectrum).sum(),
         "top_dimension_share": covariance.diagonal().max() / covariance.trace(),
     }
-    whole = [health.shape_task(vectors, 0)()]
-    monkeypatch.setattr(health, "_SAMPLED_CELLS", 0)
-    monkeypatch.setattr(health, "_FEWEST_SAMPLED", size)
-    rows = [health.shape_task(vectors, seed)() for seed in range(RUNS)]
+    whole = [health.spread_task(vectors, 0).work()]
+    rows = [health.spread_task(vectors, seed, size).work() for seed in range(RUNS)]
     assert (whole[0]["sampled"], rows[0]["sampled"]) == (3000, size)
     for name, truth in truths.items():
         assert ends(whole, name) == pytest.approx(truth, rel=1e-4)

@@ -19,11 +19,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
 from aspecta.auditing.baselines import ridge_weights, sdtype_scores
-from aspecta.auditing.classification import BEATS, MATCHES, verdict
+from aspecta.auditing.classification import verdict
 from aspecta.auditing.classifiers import CLASSIFIERS
-from aspecta.auditing.clustering import CLUSTERERS, Cloud
+from aspecta.auditing.clustering import CLUSTERERS, PointSet
 from aspecta.auditing.features import Features
-from aspecta.auditing.links import Links
+from aspecta.auditing.tables import BEATS, MATCHES
 from aspecta.graph import build_graph
 from aspecta.metrics.f1 import bootstrap_f1, with_interval
 
@@ -77,7 +77,7 @@ def test_the_forest_recalls_well_separated_classes_of_any_shape(seed, each, dim)
 )
 def test_clusterings_from_shared_distances_are_scikit_learns(method, reference):
     points = make_blobs(300, 8, centers=4, cluster_std=5, random_state=0)[0].astype(np.float32)
-    found = CLUSTERERS[method](Cloud(points + 100), 4, 0)
+    found = CLUSTERERS[method](PointSet(points + 100), 4, 0)
     assert adjusted_rand_score(found, reference.fit_predict(points)) > 0.98
 
 
@@ -101,7 +101,7 @@ def test_the_run_that_compiles_gives_what_later_runs_do(tmp_path, monkeypatch):
 def test_sdtype_gives_the_worked_case():
     facts = "a wrote b1,a wrote b2,a bornIn c,p bornIn c,x wrote b1,x wrote b3,x bornIn c"
     graph = build_graph(table([fact.split() for fact in facts.split(",")], "head relation tail"))
-    features = Features.of(Links(graph, graph.split == 0), np.arange(7)).relations
+    features = Features.of(graph, graph.split == 0, np.arange(7)).relations
     truth = np.array([[id_ == "a", id_ == "p"] for id_ in graph.entities])
     scores = sdtype_scores(features, truth, features)[graph.entities.index("x")]
     expected = [float(Fraction(1039, 2334)), float(Fraction(128, 1167))]

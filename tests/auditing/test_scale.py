@@ -16,10 +16,11 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import aspecta
-from aspecta.auditing import cells, health, links, measuring
+from aspecta.auditing import health, scheduling
+from aspecta.auditing.classification import Classification
 from aspecta.auditing.clustering import cluster
 from aspecta.auditing.features import Features
-from aspecta.auditing.result import TABLES
+from aspecta.auditing.tables import TABLES
 from aspecta.embedding.svd import neighbour_matrix
 from aspecta.formats import write_vectors
 from aspecta.graph import build_graph
@@ -39,7 +40,7 @@ def test_a_samples_features_are_its_rows_of_the_whole_graphs(facts, seed):
     graph = build_graph(table([list(map(str, fact)) for fact in facts], "head relation tail"))
     rng, size = np.random.default_rng(seed), len(graph.entities)
     trained, members = rng.random(len(graph.triples)) < 0.8, np.flatnonzero(rng.random(size) < 0.7)
-    own = Features.of(links.Links(graph, trained, block_size=7), members).among(members[1:])
+    own = Features.of(graph, trained, members, block=7).among(members[1:])
     held, degrees = np.zeros((size, 2, len(graph.relations))), np.zeros(size)
     for head, relation, tail in graph.triples[trained]:
         held[head, 0, relation] = held[tail, 1, relation] = 1
@@ -60,7 +61,9 @@ def test_no_task_grows_with_the_rest_of_the_graph(monkeypatch):
         sizes[-1] += len(pickle.dumps(task))
         return task()
 
-    monkeypatch.setattr(cells, "task_results", lambda _, __, tasks, ___: [*map(weighed, tasks)])
+    monkeypatch.setattr(
+        scheduling, "task_results", lambda _, __, tasks, ___: [*map(weighed, tasks)]
+    )
     for others in (10, 20_000):
         sizes.append(0)
         extra = [(f"other{number}", "visits", f"place{number % 6}") for number in range(others)]
@@ -68,13 +71,12 @@ def test_no_task_grows_with_the_rest_of_the_graph(monkeypatch):
     assert 0 < sizes[1] < 1.01 * sizes[0]
 
 
-def test_duplicates_are_found_across_blocks(monkeypatch):
-    monkeypatch.setattr(health, "_CELLS_PER_BLOCK", 64)
+def test_duplicates_are_found_across_blocks():
     matrix = np.random.default_rng(0).integers(-1, 2, (300, 4)) * -1.0
     vectors, kept = aspecta.Vectors(IDS, matrix), matrix[matrix.any(axis=1)]
-    found = health.health(vectors, health.shape_task(vectors, 0)())
-    assert found["zero"] == 300 - len(kept) > 0
-    assert found["duplicates"] == len(kept) - len(set(map(tuple, kept)))
+    zero, duplicates = health.count_zero_and_duplicate(vectors, block_rows=16)
+    assert zero == 300 - len(kept) > 0
+    assert duplicates == len(kept) - len(set(map(tuple, kept)))
 
 
 def assert_same(first, second):
@@ -98,8 +100,8 @@ def test_workers_hide_the_same_warnings_and_are_left_as_they_were(dask_client):
         expected = task()
     dask_client.run(warnings.filterwarnings, "error", "Number of distinct clusters")
     with job(dask_client):
-        results = cells.run_cells([cells.Cell(key, 1, lambda: task) for key in range(3)])
-    assert results == dict.fromkeys(range(3), expected)
+        results = scheduling.run_all(scheduling.Task(1, task) for _ in range(3))
+    assert list(results.values()) == [expected] * 3
     with pytest.raises(UserWarning, match="distinct clusters"):
         dask_client.submit(task).result()
 
@@ -109,20 +111,24 @@ def interrupt(*_):
 
 
 def test_a_stopped_audit_resumes_and_reuses_only_what_is_unchanged(monkeypatch, tmp_path):
-    monkeypatch.setattr(checkpoints, "_LEAST_SECONDS", -1)
+    write = checkpoints.Checkpoints.write
+    # Only a task that took long enough is kept.
+    monkeypatch.setattr(checkpoints.Checkpoints, "write", lambda *args: write(*args[:3], 60))
     folder, graph, vectors = tmp_path / "kept", planted.graph(), planted.vectors(2)
 
     def newly_kept(graph, vectors):
         before = {file: file.stat().st_mtime_ns for file in folder.glob("*")}
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(measuring, "Outcome", interrupt)
+            patch.setattr(Classification, "rows", interrupt)
             aspecta.audit(graph, vectors, checkpoints=folder, **OPTIONS)
         return sum(before.get(file) != file.stat().st_mtime_ns for file in folder.iterdir())
 
-    # Two classifiers, the baselines, clustering, aspects, neighbours and health.
-    assert newly_kept(graph, vectors) == 7
+    # Two classifiers, three baselines, clustering, aspects, neighbours and health.
+    assert newly_kept(graph, vectors) == 9
     assert newly_kept(graph, vectors) == 0
-    assert newly_kept(planted.graph(False), planted.vectors(3)) == 7
+    assert (
+        newly_kept(planted.graph(False), planted.vectors(3)) == 7
+    )  # SDType and chance see the same
     assert newly_kept(graph, planted.vectors(1)) == 6  # the baselines see no vectors
     resumed = aspecta.audit(graph, vectors, checkpoints=folder, **OPTIONS)
     assert resumed.to_json() == aspecta.audit(graph, vectors, **OPTIONS).to_json()
@@ -134,7 +140,8 @@ import os, sys
 from aspecta.auditing.result import Audit
 from aspecta.cli import main
 from aspecta.tasks import checkpoints
-checkpoints._LEAST_SECONDS = -1
+write = checkpoints.Checkpoints.write
+checkpoints.Checkpoints.write = lambda *args: write(*args[:3], 60)
 Audit.save = lambda *_: os._exit(9)
 main(sys.argv[1:])
 """

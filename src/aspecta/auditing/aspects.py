@@ -1,108 +1,92 @@
-"""The aspect audit: each source's κ on the same mined aspects, beside its κ on unseen facts."""
+"""Measures each source's κ on the same mined aspects, beside its κ on unseen facts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from aspecta.arrays import Bools
 from aspecta.aspects.facts import TYPE, entity_mask
 from aspecta.aspects.labelling import EVERYONE, EntityClass, Labelling
 from aspecta.aspects.mining import Miner
-from aspecta.auditing.cells import Cell, Task
-from aspecta.auditing.links import Links
-from aspecta.auditing.settings import AuditSettings
-from aspecta.auditing.sources import Source
-from aspecta.graph import Graph
+from aspecta.auditing.inputs import Inputs
+from aspecta.auditing.scheduling import Task
+from aspecta.auditing.tables import Row
 from aspecta.rows import Rows
 from aspecta.space.evaluation import held_out_members, measure_axes
 from aspecta.space.settings import FitSettings
 
-MOST_CLASSES, MOST_VALUES, MOST_ASPECTS = 3, 5, 60
+_MOST_CLASSES, _MOST_VALUES, _MOST_ASPECTS = 3, 5, 60
 _COHERENT = 0.75  # the share of a class that must have its commonest relation
 _COST = 100  # for each member
 
 
-def telling_classes(
-    links: Links, codes: Sequence[int], covered: Bools, min_members: int
-) -> list[EntityClass]:
-    """The largest separate classes whose members are one kind of thing; else all entities."""
-    graph, chosen = links.graph, list[EntityClass]()
-    taken, outgoing = np.zeros(len(covered), dtype=bool), links.outgoing()
-    for code in sorted(set(codes), key=lambda code: (-graph.class_sizes[code], code)):
+def coherent_classes(inputs: Inputs) -> list[EntityClass]:
+    """Pick the largest separate classes whose members share a relation, or else all entities."""
+    graph, chosen = inputs.graph, list[EntityClass]()
+    taken, shape = np.zeros_like(inputs.covered), (len(graph.entities), len(graph.relations))
+    heads, relations, _ = inputs.types.training_links()
+    outgoing = sparse.csr_array((np.ones(len(heads), bool), (heads, relations)), shape)
+    codes = {code for experiment in inputs.selection.experiments for code in experiment.classes}
+    for code in sorted(codes, key=lambda code: (-graph.class_sizes[code], code)):
         group = EntityClass.of(graph, code)
-        members = group.members[covered[group.members]]
-        if len(members) < min_members or taken[members].mean() > 0.5:
+        members = group.members[inputs.covered[group.members]]
+        if len(members) < inputs.settings.min_members or taken[members].mean() > 0.5:
             continue
         if np.bincount(outgoing[members].indices).max(initial=0) >= _COHERENT * len(members):
             chosen.append(group)
             taken[members] = True
-    return chosen[:MOST_CLASSES] or [EntityClass.named(graph, EVERYONE)]
+    return chosen[:_MOST_CLASSES] or [EntityClass.named(graph, EVERYONE)]
 
 
-def aspect_cells(
-    graph: Graph,
-    groups: Sequence[EntityClass],
-    sources: Sequence[Source],
-    covered: Bools,
-    settings: AuditSettings,
-) -> Iterator[Cell]:
-    """Every source gets the same members, aspects and split; only what it has not seen differs."""
+def aspect_tasks(inputs: Inputs, groups: Sequence[EntityClass]) -> list[Task]:
+    """Give every source the same members, aspects and split. Only the unseen facts differ."""
     if not groups:
-        return
-    samples = [_sampled(group, covered, settings) for group in groups]
+        return []
+    graph, settings, samples, tasks = inputs.graph, inputs.settings, [], []
+    for group in groups:
+        members = np.random.default_rng(settings.seed).permutation(group.members)
+        members = members[inputs.covered[members]][: settings.max_members]
+        samples.append(replace(group, members=np.sort(members)))
     inside = entity_mask(graph, np.concatenate([sample.members for sample in samples]))
     # Links that come in are needed too: training on "a spouse b" shows b's fact.
     near = np.flatnonzero(inside[graph.triples[:, 0]] | inside[graph.triples[:, 2]])
     around = replace(
         graph, triples=graph.triples[near], split=graph.split[near], types=graph.types[:0]
     )
-    miners = [Miner(around, settings, source.trained[near], covered) for source in sources]
+    miners = {s: Miner(around, settings, s.trained[near], inputs.covered) for s in inputs.sources}
+    fitting = FitSettings(probe=settings.probe, seed=settings.seed)
     for sample in samples:
-        for source, miner in zip(sources, miners, strict=True):
-            draw = partial(_task, miner, sample, source, settings)
-            yield Cell((sample, source.name), _COST * len(sample.members), draw)
+        for source, miner in miners.items():
+            labelling = _first_aspects(miner.mine(sample))
+            work = partial(_measure, source.points(labelling.members), labelling, fitting)
+            columns = {"class": labelling.class_id, "label": labelling.name, "source": source.name}
+            tasks.append(Task(_COST * len(sample.members), work, columns))
+    return tasks
 
 
-def _sampled(group: EntityClass, covered: Bools, settings: AuditSettings) -> EntityClass:
-    members = np.random.default_rng(settings.seed).permutation(group.members)
-    return replace(group, members=np.sort(members[covered[members]][: settings.max_members]))
-
-
-def _task(miner: Miner, group: EntityClass, source: Source, settings: AuditSettings) -> Task:
-    labelling = miner.mine(group)
+def _first_aspects(labelling: Labelling) -> Labelling:
+    """Keep the first few values of each relation, and no type."""
     wanted = (
         labelling.aspects.with_row_index()
-        .filter(pl.col("relation") != TYPE, pl.int_range(pl.len()).over("relation") < MOST_VALUES)
-        .head(MOST_ASPECTS)
+        .filter(pl.col("relation") != TYPE, pl.int_range(pl.len()).over("relation") < _MOST_VALUES)
+        .head(_MOST_ASPECTS)
     )
     columns = wanted["index"].to_numpy()
-    labelling = replace(
-        labelling,
-        aspects=wanted.drop("index"),
-        labels=labelling.labels[:, columns],
-        unseen=labelling.unseen[:, columns],
-    )
-    points = source.points(labelling.members)
-    return partial(_measure, source.name, points, labelling, settings.probe, settings.seed)
+    labels, unseen = labelling.labels[:, columns], labelling.unseen[:, columns]
+    return replace(labelling, aspects=wanted.drop("index"), labels=labels, unseen=unseen)
 
 
-def _measure(
-    source: str, points: Rows, labelling: Labelling, probe: str, seed: int
-) -> list[dict[str, Any]]:
+def _measure(points: Rows, labelling: Labelling, settings: FitSettings) -> list[Row]:
     if not len(labelling.aspects):
         return []
-    test = held_out_members(labelling, seed)
-    figures = measure_axes(
-        Rows.of(points.read()), labelling, test, FitSettings(probe=probe, seed=seed)
-    )
+    test = held_out_members(labelling, settings.seed)
+    figures = measure_axes(Rows.of(points.read()), labelling, test, settings)
     ends = (
         pl.col(f"{name}_interval").list.get(position).alias(f"{name}_{end}")
         for name in ("kappa", "kappa_unseen")
         for position, end in enumerate(("low", "high"))
     )
-    about = {"class": labelling.class_id, "label": labelling.name, "source": source}
-    return [about | row for row in labelling.aspects.hstack(figures).with_columns(ends).to_dicts()]
+    return labelling.aspects.hstack(figures).with_columns(ends).to_dicts()

@@ -1,6 +1,7 @@
-"""The classifiers of vectors. Each learns all classes from `train`, and labels `test`."""
+"""The classifiers of vectors."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
@@ -9,11 +10,13 @@ from aspecta.arrays import Bools, Floats
 from aspecta.auditing import forest, mlp
 from aspecta.probes.fitting import fit_probes
 
+Classifier = Callable[[Any, Bools, Any, int], Bools]
+"""From training rows, their classes, test rows and a seed to the classes of the test rows."""
 _NEIGHBOURS = 5
 
 
-def called(margins: Floats) -> Bools:
-    """The classes with a positive margin, or else the nearest one: every member has a class."""
+def predicted_classes(margins: Floats) -> Bools:
+    """Give each member the classes with a positive margin, and at least its best one."""
     found = margins > 0
     found[np.arange(len(found)), margins.argmax(axis=1)] = True
     return found
@@ -21,7 +24,7 @@ def called(margins: Floats) -> Bools:
 
 def _linear(train: Floats, truth: Bools, test: Floats, seed: int) -> Bools:
     probes, _ = fit_probes(train, truth, np.ones_like(truth), "linear", seed)
-    return called(probes.decide(test))
+    return predicted_classes(probes.decide(test))
 
 
 def _knn(train: Floats, truth: Bools, test: Floats, seed: int) -> Bools:
@@ -29,7 +32,7 @@ def _knn(train: Floats, truth: Bools, test: Floats, seed: int) -> Bools:
     return truth[index.kneighbors(test, return_distance=False)].mean(axis=1) > 0.5
 
 
-CLASSIFIERS: dict[str, Callable[[Floats, Bools, Floats, int], Bools]] = {
+CLASSIFIERS: dict[str, Classifier] = {
     "linear": _linear,
     "mlp": mlp.predict,
     "knn": _knn,

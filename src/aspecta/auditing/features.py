@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from aspecta.arrays import Ints, found_in
+from aspecta.arrays import Bools, Ints, found_in, row_blocks
 from aspecta.aspects.facts import entity_mask
-from aspecta.auditing.links import Links
 from aspecta.embedding.svd import link_keys, link_weights
+from aspecta.graph import Graph
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +24,11 @@ class Features:
     degrees: Ints
 
     @classmethod
-    def of(cls, links: Links, members: Ints) -> "Features":
-        """Two passes over the graph: for the members' links, and for how rare each one is."""
-        size, entities, width = len(members), len(links.graph.entities), len(links.graph.relations)
-        found = [(members[:0], np.empty(0, np.int64)), *_links_at(links, members, own_end=True)]
+    def of(cls, graph: Graph, kept: Bools, members: Ints, block: int = 1 << 20) -> "Features":
+        """Go twice through the `kept` triples: to find the members' links, and to count each."""
+        size, entities, width = len(members), len(graph.entities), len(graph.relations)
+        links_at = partial(_links_at, graph, kept, block)
+        found = [(members[:0], np.empty(0, np.int64)), *links_at(members, own_end=True)]
         holders, keys = map(np.concatenate, zip(*found, strict=True))
         rows = np.searchsorted(members, holders)
         distinct, columns = np.unique(keys, return_inverse=True)
@@ -35,7 +37,12 @@ class Features:
         relations = sparse.csr_array((np.ones(len(rows), "f"), cells), (size, 2 * width)).sign()
         degrees = np.bincount(rows, minlength=size)
 
-        counts = _counts(links, distinct)[columns]
+        counts = np.zeros(len(distinct), np.int64)  # how many entities of the graph have each link
+        for _, keys in links_at(distinct % entities, own_end=False):
+            keys, times = np.unique(keys, return_counts=True)
+            known = found_in(distinct, keys)
+            counts[np.searchsorted(distinct, keys[known])] += times[known]
+        counts = counts[columns]
         rows, columns = rows[counts > 1], columns[counts > 1]
         weights = link_weights(rows, counts[counts > 1], entities)
         neighbours = sparse.csr_array((weights, (rows, columns)), (size, len(distinct)))
@@ -46,7 +53,7 @@ class Features:
         return Features(members, self.relations[rows], self.neighbours[rows], self.degrees[rows])
 
     def joined(self) -> sparse.csr_array:
-        """Both side by side, so that the linear baseline sees all that SDType does.
+        """Join both matrices, so that the linear baseline sees all that SDType does.
 
         The neighbours that a member shares with no other become one column of the same length.
         No product of two rows changes, and so no ridge regression, but a hub's row stays short.
@@ -58,23 +65,16 @@ class Features:
         return sparse.hstack(parts, format="csr")
 
 
-def _links_at(links: Links, codes: Ints, own_end: bool) -> Iterator[tuple[Ints, Ints]]:
-    """Blocks of entities, each with a key for a (relation, direction, neighbour) that it has.
+def _links_at(
+    graph: Graph, kept: Bools, block: int, codes: Ints, own_end: bool
+) -> Iterator[tuple[Ints, Ints]]:
+    """Yield blocks of entities, each with the key of a (relation, direction, neighbour) of it.
 
     `codes` selects the entities, or else the neighbours.
     """
-    wanted = entity_mask(links.graph, codes)
-    for heads, relations, tails in links.blocks():
+    wanted = entity_mask(graph, codes)
+    for part in row_blocks(len(kept), block):
+        heads, relations, tails = (column[kept[part]] for column in graph.triples[part].T)
         for incoming, own, other in ((False, heads, tails), (True, tails, heads)):
             rows = np.flatnonzero(wanted[own if own_end else other])
             yield own[rows], link_keys(relations[rows], incoming, other[rows], len(wanted))
-
-
-def _counts(links: Links, keys: Ints) -> Ints:
-    """How many entities of the whole graph have each of these sorted keys."""
-    counts = np.zeros(len(keys), np.int64)
-    for _, block in _links_at(links, keys % len(links.graph.entities), own_end=False):
-        found, times = np.unique(block, return_counts=True)
-        known = found_in(keys, found)
-        counts[np.searchsorted(keys, found[known])] += times[known]
-    return counts

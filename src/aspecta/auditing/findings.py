@@ -2,8 +2,7 @@
 
 import polars as pl
 
-from aspecta.auditing.classification import BEATS, MATCHES, SAW_TYPES, SHORT
-from aspecta.auditing.result import Audit
+from aspecta.auditing.tables import BEATS, MATCHES, SAW_TYPES, SHORT, AuditTables, Row
 from aspecta.pages import counted, score
 
 Finding = tuple[str, str]
@@ -13,8 +12,8 @@ _NOTABLE = 0.05
 SHOWN_K = 10
 
 
-def summary(audit: Audit) -> pl.DataFrame:
-    """A row a source. Its two κ are medians over the aspects that have both, if any do."""
+def summary(audit: AuditTables) -> pl.DataFrame:
+    """Sum up each source in a row. Its two κ are medians over the aspects that have both."""
     verdict, unseen = pl.col("verdict"), pl.col("kappa_unseen")
     parts = [
         audit.verdicts.group_by("source").agg(
@@ -39,13 +38,13 @@ def summary(audit: Audit) -> pl.DataFrame:
     return table
 
 
-def findings(audit: Audit) -> list[Finding]:
+def findings(audit: AuditTables) -> list[Finding]:
     table = summary(audit)
     found = [
-        *(_verdicts(audit, name) for name in table["source"]),
+        *(_verdicts(audit, row) for row in table.drop_nulls("f1").to_dicts()),
         _baselines(table),
         _types_seen(table),
-        _depth(audit),
+        _levels(audit),
         _neighbours(table),
         _aspects(table),
         _health(table),
@@ -53,39 +52,28 @@ def findings(audit: Audit) -> list[Finding]:
     return [finding for finding in found if finding]
 
 
-def _verdicts(audit: Audit, source: str) -> Finding | None:
-    rows = audit.verdicts.filter(source=source).drop_nulls("verdict")
-    if not len(rows):
-        return None
-    beats = rows.filter(verdict=BEATS).sort("difference_low", descending=True)
-    ahead = rows.filter(verdict=SAW_TYPES).sort("difference_low", descending=True)
-    short = rows.filter(verdict=SHORT).sort("difference_high")
+def _verdicts(audit: AuditTables, own: Row) -> Finding:
+    rows = audit.verdicts.filter(source=own["source"]).drop_nulls("verdict")
     classes = counted(len(rows), "class", "classes")
-    lead = f"beats the graph on {len(beats)} of {classes}"
-    if len(ahead):
-        lead = f"leads the graph on {len(ahead)} of {classes} (but saw types)"
-    headline = (
-        f"{source} {lead}, matches it on {len(rows.filter(verdict=MATCHES))} "
-        f"and falls short on {len(short)}."
-    )
-    sentences = [f"Mean F1 is {_mean(rows['f1'])}, and the graph's {_mean(rows['graph_f1'])}."]
+    lead = f"beats the graph on {own['beats']} of {classes}"
+    if own["ahead"]:
+        lead = f"leads the graph on {own['ahead']} of {classes} (but saw types)"
+    rest = f"matches it on {own['matches']} and falls short on {own['short']}"
+    sentences = [f"Mean F1 is {score(own['f1'])}, and the graph's {score(own['graph_f1'])}."]
+    ahead = rows.filter(pl.col("verdict").is_in([BEATS, SAW_TYPES]))
     for opening, chosen in (
-        ("Ahead on", pl.concat([beats, ahead])),
-        ("Behind on", short),
+        ("Ahead on", ahead.sort("difference_low", descending=True)),
+        ("Behind on", rows.filter(verdict=SHORT).sort("difference_high")),
         ("No better than chance on", rows.filter("at_chance")),
     ):
         named = [
-            f"{label} ({score(own)} against {score(graph)})"
-            for label, own, graph in chosen["label", "f1", "graph_f1"].head(_NAMED).rows()
+            f"{label} ({score(f1)} against {score(graph)})"
+            for label, f1, graph in chosen["label", "f1", "graph_f1"].head(_NAMED).rows()
         ]
         if named:
             more = f" and {len(chosen) - _NAMED} more" if len(chosen) > _NAMED else ""
             sentences.append(f"{opening} {', '.join(named)}{more}.")
-    return headline, " ".join(sentences)
-
-
-def _mean(values: pl.Series) -> str:
-    return score(float(values.to_numpy().mean()))
+    return f"{own['source']} {lead}, {rest}.", " ".join(sentences)
 
 
 def _baselines(table: pl.DataFrame) -> Finding | None:
@@ -117,7 +105,7 @@ def _types_seen(table: pl.DataFrame) -> Finding | None:
     )
 
 
-def _depth(audit: Audit) -> Finding | None:
+def _levels(audit: AuditTables) -> Finding | None:
     rows = audit.verdicts.drop_nulls("f1").join(
         audit.experiments, left_on="experiment", right_on="name"
     )

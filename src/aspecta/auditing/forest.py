@@ -7,11 +7,13 @@ no node sorts. Test rows go down a tree while it grows, so no tree is stored.
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from aspecta.arrays import Bools, Floats, Ints
 
 _TREES, _BINS = 100, 256
+# A power of two times this de Bruijn sequence has six top bits that tell which power it is.
+_DE_BRUIJN = 0x03F79D71B4CB0A89
+_BIT_POSITIONS = np.argsort([(_DE_BRUIJN << bit >> 58) & 63 for bit in range(64)])
 
 
 def predict(train: Floats, truth: Bools, test: Floats, seed: int) -> Bools:
@@ -62,7 +64,7 @@ def _grow(
     # The last entry of each of these counts the rows themselves.
     totals, left = np.zeros(width + 1, np.int64), np.zeros(width + 1, np.int64)
     histogram = np.zeros((_BINS, width + 1), np.int32)
-    filled = np.zeros(_BINS // 64, np.int64)
+    filled = np.zeros(_BINS // 64, np.int64)  # a bit for each bin that holds a row
     nodes = [(0, len(rows), 0, len(queries))]
     while nodes:
         start, stop, first, last = nodes.pop()
@@ -96,8 +98,9 @@ def _grow(
             previous, purity = -1, 0.0
             for word in range(len(filled)):
                 while filled[word]:
-                    cell = 64 * word + trailing_zeros(filled[word])  # type: ignore[call-arg]
-                    filled[word] &= filled[word] - 1
+                    lowest = filled[word] & -filled[word]
+                    cell = 64 * word + _BIT_POSITIONS[(lowest * _DE_BRUIJN >> 58) & 63]
+                    filled[word] ^= lowest
                     if previous >= 0 and purity > best:
                         best, best_dimension, best_cut = purity, dimension, (previous + cell) // 2
                     previous, below, above = cell, 0, 0
@@ -108,7 +111,8 @@ def _grow(
                         above += (totals[c] - left[c]) ** 2
                     left[width] += histogram[cell, width]
                     histogram[cell, width] = 0
-                    purity = below / left[width] + above / max(totals[width] - left[width], 1)
+                    right = max(int(totals[width] - left[width]), 1)
+                    purity = float(below / left[width] + above / right)
 
         if best_dimension < 0:
             for i in range(first, last):

@@ -10,30 +10,33 @@ from aspecta.arrays import Floats, Ints
 Estimate = tuple[float, float, float]
 """A measured value, and the two ends of its interval."""
 _TAIL, _Z = 0.025, 1.96
-_MISSED = 3  # a sample misses what it should hold this many of, one time in twenty
-_IMAGINED = 2
+_RULE_OF_THREE = 3  # what is absent from n draws has a share under 3 / n, with 95% confidence
+_PSEUDO_MEMBERS = 2
 
 
-def figure(name: str, estimate: Estimate) -> dict[str, float]:
+def with_ends(name: str, estimate: Estimate) -> dict[str, float]:
+    """Return an estimate as the columns `name`, `name_low` and `name_high`."""
     return dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
 
 
-def within(value: float, margin: float, least: float = 0) -> Estimate:
-    """For a score from `least` to 1."""
+def with_margin(value: float, margin: float, least: float = 0) -> Estimate:
+    """Put a margin around a score, without leaving the range from `least` to 1."""
     return value, min(value, max(value - margin, least)), max(value, min(value + margin, 1))
 
 
 def mean_share(shares: Floats) -> Estimate:
-    """The normal interval, widened where nearly all are 0 or all 1 and it would be too sure."""
-    mean, low, high = within(float(shares.mean()), float(_Z * shares.std() / len(shares) ** 0.5))
-    missed = min(_MISSED / len(shares), 1)
+    """Estimate a mean by the normal interval, widened where nearly all shares are 0 or all 1."""
+    mean, low, high = with_margin(
+        float(shares.mean()), float(_Z * shares.std() / len(shares) ** 0.5)
+    )
+    missed = min(_RULE_OF_THREE / len(shares), 1)
     return mean, min(low, 1 - missed), max(high, missed)
 
 
 def jackknife(
     value: float, without: Floats, sampled: float, least: float, largest_of: int = 1
 ) -> Estimate:
-    """An interval for the whole population's figure, which lies between `least` and 1.
+    """Estimate the whole population's figure, which lies between `least` and 1.
 
     Args:
         without: The sample's figure without each of its members in turn.
@@ -50,7 +53,7 @@ def jackknife(
 
 
 def agreement_margins(table: Ints) -> Floats:
-    """Half the widths of NMI's and ARI's intervals, from a table of classes × clusters.
+    """Return the margins of NMI and ARI, from a table of classes × clusters.
 
     A jackknife over the members, with the clusters held fixed. Two imagined members, spread over
     all cells, keep a sample without a mistake from being certain.
@@ -59,11 +62,11 @@ def agreement_margins(table: Ints) -> Floats:
     without = _agreements(table, -1)[:, filled]
     without -= np.average(without, axis=1, weights=table[filled], keepdims=True)
     imagined = np.square(_agreements(table, 1) - _agreements(table, 0)).mean(axis=(1, 2))
-    return _Z * np.sqrt(without**2 @ table[filled] * (size - 1) / size + _IMAGINED * imagined)
+    return _Z * np.sqrt(without**2 @ table[filled] * (size - 1) / size + _PSEUDO_MEMBERS * imagined)
 
 
 def _agreements(table: Ints, step: int) -> Floats:
-    """2 × classes × clusters: NMI and ARI, had that one cell `step` more members."""
+    """Return NMI and ARI (2 × classes × clusters) after adding `step` members to each cell."""
     cells, rows, columns, whole = _sums(table, step, lambda n: xlogy(n, n))
     nmi = 2 * (cells - rows - columns + whole) / np.maximum(2 * whole - rows - columns, 1e-6)
     cells, rows, columns, whole = _sums(table, step, lambda n: n * (n - 1))
@@ -72,7 +75,7 @@ def _agreements(table: Ints, step: int) -> Floats:
 
 
 def _sums(table: Ints, step: int, term: Callable[[Floats], Floats]) -> Iterator[Floats]:
-    """`term` summed over the cells, the rows, the columns and the whole, after each cell's step."""
+    """Sum `term` over the cells, the rows, the columns and the whole, after each cell's step."""
     for axis in ((), 1, 0, None):
         counts = table.sum(axis, np.float64, keepdims=True)
         yield term(counts).sum() - term(counts) + term(np.maximum(counts + step, 0))

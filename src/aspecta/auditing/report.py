@@ -6,13 +6,13 @@ import polars as pl
 
 from aspecta.auditing.classification import MARGIN
 from aspecta.auditing.findings import SHOWN_K, findings, summary
-from aspecta.auditing.result import TABLES, Audit
+from aspecta.auditing.tables import TABLES, AuditTables
 from aspecta.pages import write_page
 
 _MOST_DROPPED = 5000
 
 
-def write_report(audit: Audit, path: Path) -> None:
+def write_report(audit: AuditTables, path: Path) -> None:
     tables = {name: getattr(audit, name) for name in TABLES}
     tables["dropped"] = audit.dropped.sort("members", "class", descending=[True, False]).head(
         _MOST_DROPPED

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from aspecta.arrays import Bools
-from aspecta.auditing.experiments import Dropped, Experiment, Plan, too_small
+from aspecta.auditing.experiments import ClassSelection, DroppedClass, Experiment, too_small
 from aspecta.auditing.settings import AuditSettings
 from aspecta.errors import InputError
 from aspecta.graph import Graph
@@ -22,11 +22,13 @@ _SKEW = 0.9  # no class may hold more of its experiment's members
 _TOP = "top level"
 
 
-def sibling_experiments(graph: Graph, covered: Bools, settings: AuditSettings) -> Plan:
-    """The first `max_experiments` sets, and why each other class of the graph is in none."""
+def sibling_experiments(graph: Graph, covered: Bools, settings: AuditSettings) -> ClassSelection:
+    """Select the first `max_experiments` sets, and say why each other class is in none."""
+    if not len(graph.types) or not settings.max_experiments:
+        return ClassSelection([], [])
     # Skewed sets are better than none.
     for skew in (_SKEW, 1 - 1e-12):
-        walk = _Walk(graph, covered, settings.min_size, skew)
+        walk = _HierarchyWalk(graph, covered, settings.min_size, skew)
         if found := walk.experiments():
             break
     else:
@@ -43,15 +45,15 @@ def sibling_experiments(graph: Graph, covered: Bools, settings: AuditSettings) -
     dropped = []
     for code in np.flatnonzero(graph.class_sizes).tolist():
         if walk.sizes[code] < settings.min_size:
-            dropped.append(Dropped("", code, too_small(walk.sizes[code], settings.min_size)))
+            dropped.append(DroppedClass(None, code, too_small(walk.sizes[code], settings.min_size)))
         elif code not in audited:
-            name, reason = walk.reasons.get(code, ("", "no usable sibling to tell it from"))
-            dropped.append(Dropped(name, code, reason))
-    return kept, dropped
+            name, reason = walk.reasons.get(code, (None, "no usable sibling to tell it from"))
+            dropped.append(DroppedClass(name, code, reason))
+    return ClassSelection(kept, dropped)
 
 
 def _roots(graph: Graph) -> list[int]:
-    """The classes with no parent. A cycle with no parent outside it counts as one class."""
+    """Return the classes with no parent. A cycle with no parent outside it counts as one class."""
     child, parent = graph.subclass.T
     edges = sparse.csr_array((np.ones(len(child)), (child, parent)), (len(graph.classes),) * 2)
     _, cycle = connected_components(edges, connection="strong")
@@ -59,7 +61,9 @@ def _roots(graph: Graph) -> list[int]:
     return first[~np.isin(cycles, cycle[child[cycle[child] != cycle[parent]]])].tolist()
 
 
-class _Walk:
+class _HierarchyWalk:
+    """Goes down the hierarchy, collecting sets of siblings and the reasons for dropping classes."""
+
     def __init__(self, graph: Graph, covered: Bools, min_size: int, skew: float) -> None:
         self.labels, self.skew = graph.class_labels, skew
         self.graph, self.covered = graph, covered
@@ -70,7 +74,7 @@ class _Walk:
         for child, parent in graph.subclass[sizes[graph.subclass[:, 0]] >= min_size].tolist():
             self.children[parent].add(child)
         self._columns = np.empty(len(covered), np.int64)
-        self.reasons: dict[int, tuple[str, str]] = {}
+        self.reasons: dict[int, tuple[str | None, str]] = {}
         self.placed: set[int] = set()
 
     def experiments(self) -> list[Experiment]:
@@ -93,9 +97,11 @@ class _Walk:
         return sorted(found, key=lambda e: (e.level, -sum(self.sizes[c] for c in e.classes)))
 
     def _siblings(self, candidates: set[int], name: str) -> list[int]:
-        """Largest first. A class that dominates the others gives way to its own children."""
+        """Return the siblings, largest first. One that dominates gives way to its own children."""
         while True:
-            classes = self._outermost({self._specific(code) for code in candidates - self.placed})
+            classes = self._outermost(
+                {self._most_specific(code) for code in candidates - self.placed}
+            )
             if not classes:
                 return []
             largest = classes[0]
@@ -107,8 +113,8 @@ class _Walk:
             self.placed.add(largest)
             candidates = {*classes[1:], *self.children[largest]}
 
-    def _specific(self, code: int) -> int:
-        """Of a chain of classes with the same members, the last: "person", not "organism"."""
+    def _most_specific(self, code: int) -> int:
+        """Return the last of a chain of classes with the same members: "person", not "organism"."""
         chain, last = set[int](), code
         while True:
             chain.add(last)
@@ -117,12 +123,12 @@ class _Walk:
                 break
             last = min(twins)
         for twin in chain - {last}:
-            self.reasons[twin] = ("", f"the same members as {self.labels[last]}")
+            self.reasons[twin] = (None, f"the same members as {self.labels[last]}")
             self.children[last] |= self.children[twin] - chain
         return last
 
     def _outermost(self, candidates: set[int]) -> list[int]:
-        """Those that lie inside no larger candidate; the others become its children."""
+        """Return the candidates that lie inside no larger one. The others become its children."""
         codes = sorted(candidates - self.placed, key=lambda code: (-self.sizes[code], code))
         if len(codes) < 2:
             return codes
@@ -139,7 +145,7 @@ class _Walk:
         return [code for code, is_outer in zip(codes, outer, strict=True) if is_outer]
 
     def _members(self, codes: list[int]) -> sparse.csr_array:
-        """Classes × their own members, so that a small set costs little in a large graph."""
+        """Return a matrix of classes × their members, with no column for any other entity."""
         entities = np.concatenate([self.graph.members(code) for code in codes])
         entities = entities[self.covered[entities]]
         # An entity of several classes keeps one of its numbers, which is then its column in all.

@@ -1,5 +1,6 @@
 """Finds the triples that state an entity's class, which would give the audit's answers away."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 from aspecta.arrays import Bools, Ints, found_in, row_blocks, strided
 from aspecta.codes import BLOCK_ROWS, pair_keys
 from aspecta.coverage import trained_triples
-from aspecta.graph import Graph, build_graph
+from aspecta.graph import TRAIN, Graph, build_graph
 from aspecta.vectors import Vectors
 
 _WHOLE_RELATION = 0.5  # a relation with this share of type triples is left out whole
@@ -34,6 +35,11 @@ class TypeTriples:
         typing = graph.relations.take(np.unique(relations[self._revealing]))
         self.relations = [*graph.type_relations, *typing]
         """The relations that state types, wholly or in part."""
+
+    def training_links(self) -> Iterator[Ints]:
+        """Yield the heads, the relations and the tails of the other triples of the train split."""
+        kept = (self.graph.split == TRAIN) & ~self.mask
+        return (column[kept] for column in self.graph.triples.T)
 
     def removed(self) -> Graph:
         """Return the graph without these triples."""

@@ -93,7 +93,7 @@ def audit(
     if not vectors and not model and (own := model_in(graph)):
         vectors = (own,)
     from aspecta.auditing import running
-    from aspecta.auditing.sources import read_named
+    from aspecta.auditing.inputs import read_named
 
     with writing_to(out, scheduler):
         read = reading.read(graph)

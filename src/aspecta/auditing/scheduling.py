@@ -1,44 +1,42 @@
-"""An audit's independent pieces, run as the tasks of `aspecta.tasks`."""
+"""Runs an audit's independent pieces of work through `aspecta.tasks`."""
 
 import threading
 import warnings
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from aspecta.tasks import task_results
 
-Task = Callable[[], Any]
-"""A `partial` of a module-level function, with all that it needs. It returns plain data."""
-Results = dict[Hashable, Any]
 
-
-@dataclass(frozen=True)
-class Cell:
-    key: Hashable
-    """Names its result."""
+@dataclass(frozen=True, eq=False)
+class Task:
     cost: float
     """Rough microseconds. Costs order the work and drive the progress bar."""
-    draw: Callable[[], Task]
-    """Called only when there is room for the task."""
+    work: Callable[[], Any]
+    """A `partial` of a module-level function, with all that it needs. It returns plain data."""
+    columns: dict[str, Any] = field(default_factory=dict)
+    """The columns to add to each row that it returns."""
 
 
-def run_cells(cells: Sequence[Cell]) -> Results:
-    """Run the dearest first, so that all workers finish together."""
-    cells = sorted(cells, key=lambda cell: -cell.cost)
-    tasks = (cell.draw() for cell in cells)
+Results = dict[Task, Any]
+
+
+def run_all(tasks: Iterable[Task]) -> Results:
+    """Run the costliest tasks first, so that all workers finish together."""
+    tasks = sorted(tasks, key=lambda task: -task.cost)
+    work, costs = [task.work for task in tasks], [task.cost for task in tasks]
     with _QUIET:
-        results = task_results("Auditing", _quietly, tasks, [cell.cost for cell in cells])
-    return {cell.key: result for cell, result in zip(cells, results, strict=True)}
+        return dict(zip(tasks, task_results("Auditing", _quietly, work, costs), strict=True))
 
 
-def _quietly(task: Task) -> Any:
+def _quietly(work: Callable[[], Any]) -> Any:
     with _QUIET:
-        return task()
+        return work()
 
 
-class _Quiet:
+class _WarningFilter:
     """Hides scikit-learn's warnings until the last thread has left.
 
     Separate classes give spectral clustering a disconnected graph, and duplicates give k-means
@@ -63,4 +61,4 @@ class _Quiet:
                 self._filters.close()
 
 
-_QUIET = _Quiet()
+_QUIET = _WarningFilter()

@@ -12,19 +12,20 @@ import numpy as np
 from scipy import sparse
 
 from aspecta.arrays import Bools, Ints, row_blocks
-from aspecta.auditing.cells import Task
 from aspecta.auditing.features import Features
-from aspecta.auditing.intervals import figure, mean_share
-from aspecta.auditing.sources import Source
+from aspecta.auditing.inputs import AuditedVectors
+from aspecta.auditing.intervals import mean_share, with_ends
+from aspecta.auditing.scheduling import Task
 from aspecta.metrics.neighbours import nearest
 from aspecta.rows import Rows
 
 SIZES = (3, 10, 100)
 MOST_QUERIES, MOST_CANDIDATES = 1000, 100_000
 _CELLS_PER_BLOCK = 1 << 21
+_COST = 30  # for each candidate
 
 
-class Pool:
+class Candidates:
     """The entities among which neighbours are sought."""
 
     def __init__(self, covered: Bools, seed: int) -> None:
@@ -32,21 +33,22 @@ class Pool:
         self.members = np.sort(rng.permutation(np.flatnonzero(covered))[:MOST_CANDIDATES])
         self._order = rng.permutation(len(self.members))
 
-    def task(self, features: Features, sources: Sequence[Source]) -> Task:
-        """It carries only the links that a query shares with another candidate."""
+    def task(self, features: Features, sources: Sequence[AuditedVectors]) -> Task:
+        """Make a task that carries only the links that a query shares with another candidate."""
         own = features.among(self.members)
         held = own.neighbours.sign()
         shared = held.sum(axis=0) > 1
         queries = self._order[(held @ shared)[self._order] > 0][:MOST_QUERIES]
         held = held[:, shared & (held[queries].sum(axis=0) > 0)]
         points = {source.name: source.points(self.members) for source in sources}
-        return partial(_overlaps, held, own.degrees, queries, points)
+        work = partial(_overlaps, held, own.degrees, queries, points)
+        return Task(_COST * len(self.members), work)
 
 
 def _overlaps(
     features: sparse.csr_array, degrees: Ints, queries: Ints, sources: dict[str, Rows]
 ) -> list[dict[str, Any]]:
-    """For each source and k, the mean share of the graph's top k among the k nearest by cosine.
+    """For each source and k, measure the share of the graph's top k among the k nearest by cosine.
 
     Any entity tied with the k-th counts, so the order of ties decides nothing. An entity that
     shares nothing with the query never counts.
@@ -78,8 +80,8 @@ def _overlaps(
         {
             "source": source,
             "k": k,
-            **figure("overlap", mean_share(overlaps[row, column])),
-            **figure("chance", mean_share(chance[row])),
+            **with_ends("overlap", mean_share(overlaps[row, column])),
+            **with_ends("chance", mean_share(chance[row])),
             "queries": len(queries),
             "candidates": candidates,
         }
