@@ -12,7 +12,9 @@ import aspecta
 from aspecta import InputError, Vectors
 from aspecta.auditing.findings import findings
 from aspecta.auditing.tables import TABLES
+from aspecta.coverage import cut_record
 from aspecta.graph import TEST, TRAIN, build_graph
+from aspecta.ids import Ids
 
 
 def f1(result, source, method):
@@ -73,6 +75,15 @@ def test_a_class_with_a_vector_hints_at_types_unless_it_is_an_entity(extra, answ
     vectors = Vectors([*IDS, "owl"], np.vstack([matrix, matrix[:1] + 1]))
     result = aspecta.audit(planted.graph(extra=extra), vectors, **QUICK)
     assert result.sources["saw_types"].item() == answer
+
+
+@pytest.mark.parametrize("as_triples", [False, True])
+def test_a_record_that_is_silent_on_other_entities_shows_no_types(as_triples):
+    stated = [(id_, "isA", kind) for id_, kind in planted.types()]
+    graph = planted.graph(extra=stated) if as_triples else planted.graph(type_relations=("isA",))
+    whole = planted.vectors(trained_on=planted.table(planted.links(True), "head relation tail"))
+    part = Vectors(IDS[:180], whole.matrix[:180], trained_on=cut_record(whole, Ids(IDS[:180])))
+    assert aspecta.audit(graph, part, **QUICK).sources["saw_types"].item() == "no"
 
 
 def test_a_stray_type_triple_is_removed_without_alarm():

@@ -43,7 +43,7 @@ class AuditedVectors:
                 "so its baselines get the graph's training triples instead."
             )
             self.recorded, self.trained = False, graph.split == TRAIN
-        self.saw_types = types.seen_by(vectors, self.trained, self.recorded)
+        self.saw_types = types.seen_by(vectors, self.rows >= 0, self.trained, self.recorded)
         self.links = self.trained & ~types.mask
         """For each triple, whether its baselines see it."""
 

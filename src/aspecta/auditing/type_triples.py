@@ -48,13 +48,15 @@ class TypeTriples:
             return graph
         return replace(graph, triples=graph.triples[kept], split=graph.split[kept])
 
-    def seen_by(self, vectors: Vectors, trained: Bools, recorded: bool) -> str:
+    def seen_by(self, vectors: Vectors, covered: Bools, trained: Bools, recorded: bool) -> str:
         """Say whether the vectors were trained on type triples: "yes", "probably" or "no".
 
-        `trained` marks their training triples, which are `recorded` or else assumed.
+        `trained` marks their training triples, which are `recorded` or else assumed. Only the
+        `covered` entities count, since a record may rule out nothing about the others.
         """
-        graph, seen = self.graph, trained[self._revealing].any()
-        if recorded and (seen or _trained_on_type_relations(graph, vectors)):
+        graph, rows = self.graph, self._revealing[trained[self._revealing]]
+        seen = covered[graph.triples[rows][:, [0, 2]]].any()
+        if recorded and (seen or _trained_on_type_relations(graph, vectors, covered)):
             return "yes"
         # A class that is no entity of the graph has most likely got its vector from type triples.
         classes = graph.classes.series.implode()
@@ -81,11 +83,11 @@ def _stated_classes(graph: Graph) -> tuple[Ints, Ints]:
     return rows, classes
 
 
-def _trained_on_type_relations(graph: Graph, vectors: Vectors) -> bool:
+def _trained_on_type_relations(graph: Graph, vectors: Vectors, covered: Bools) -> bool:
     """Look among the training triples for those that the graph's reader turned into types."""
-    if not graph.type_relations or not len(graph.types):
+    if not graph.type_relations or not len(types := graph.types[covered[graph.types[:, 0]]]):
         return False
-    members, classes = strided(graph.types, _TYPES_LOOKED_UP).T
+    members, classes = strided(types, _TYPES_LOOKED_UP).T
     pairs = pl.DataFrame(
         {
             "head": graph.entities.series.gather(members),
