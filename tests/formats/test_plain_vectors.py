@@ -169,6 +169,8 @@ NPY = b"\x93NUMPY\1\0\x48\0" + b"{'descr':'<f4','fortran_order':False,'shape':(9
         (b"PAR1\x15cut", "not whole Parquet"),
         (b"\x89PNG\r\n\x1a\n\0\0", "no format of vectors"),
         (gzip.compress(b"1 1\na 1\n", mtime=0), "no format of vectors"),
+        ("id,x,y\na,0.5,1.5\n".encode("utf-16"), "Save a table as UTF-8"),
+        ("id,x,y\na,0.5,1.5\n# 1 hit,0.5\n", "line 3: expected 3 columns"),
         ("", "is empty"),
     ],
     ids=lambda value: ascii(value)[:20],

@@ -91,6 +91,23 @@ def test_agrees_with_the_csv_module(tmp_path_factory, rows, data):
     assert facts(read_graph(path)) == sorted(set(rows))
 
 
+CELLS = st.text('ab,"\n ', max_size=5)
+
+
+@given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=8), st.integers(1, 40))
+def test_cells_and_lines_agree_with_the_csv_module_in_any_blocks(tmp_path_factory, rows, size):
+    stream, expected, lines = io.StringIO(), [], []
+    for row in rows:
+        lines.append(stream.getvalue().count("\n") + 1)
+        csv.writer(stream).writerow(["k", *row])
+        expected.append(tuple(cell.strip() or None for cell in row))
+    path = tmp_path_factory.mktemp("csv") / "t.csv"
+    path.write_bytes(stream.getvalue().encode())
+    table = replace(open_text(path, separator=","), block_size=size)
+    found = table.read(Layout(0, 3, {"x": 1, "y": 2}))
+    assert found.cells.rows() == expected and found.lines.to_list() == lines
+
+
 def test_quotes_in_plain_tsv_are_part_of_names(write):
     rows = [('"Heroes"', "by", "Bowie"), ('"Weird', "by", "Al"), ("disc", "by", '12"')]
     assert facts(read_graph(write("g.tsv", text(rows)))) == sorted(rows)
@@ -148,6 +165,11 @@ def test_columns_by_number_are_not_looked_for_in_the_first_row_of_data(write):
     assert facts(graph) == [("2", "1", "4"), ("3", "1", "2")]
 
 
+def test_a_separator_that_polars_cannot_take_is_refused(write):
+    with pytest.raises(InputError, match="one ASCII character"):
+        read_graph(write("g.txt", "a§r§b\n"), separator="§")
+
+
 def test_two_even_separators_are_not_guessed(write):
     path = write("g.csv", "a;b,r;s,c\nd;e,r;s,f\n")
     with pytest.raises(InputError, match="--separator"):
@@ -166,6 +188,7 @@ def test_two_even_separators_are_not_guessed(write):
         ("a\tr\tb\nc\t\td\nb\tr\ta\n", "line 2: the relation is empty"),
         ('a,r,"b\nc,r,d"\n', "line 1: a quote .* --no-quoted"),
         (b"a\tr\tb\ncaf\xe9\tr\tb\n", "line 2: this is not UTF-8"),
+        ("a\tr\tb\n".encode("utf-16"), "line 1: this is not UTF-8"),
         ("", "is empty"),
         ("head,relation,tail\n", "holds no triples"),
     ],

@@ -1,7 +1,7 @@
 """CSV, TSV and the like, parsed by Polars a block at a time, with each row's line for messages."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -43,8 +43,8 @@ class Layout:
     header: list[str] | None = None
     spacing: Collection[int] = ()
     """Columns that must be empty."""
-    numbers: Sequence[int] = ()
-    """Columns to add after those, as float32; or as text, in a block where a cell is no number."""
+    numbers: Collection[int] = ()
+    """More columns, read in the file's order as float32, or as text where a cell is no number."""
 
 
 @dataclass(frozen=True)
@@ -116,10 +116,12 @@ class TextTable:
         # Polars takes time for each column of each block, so a wide table gets larger blocks.
         size = self.block_size or text_block_size() * (2 if layout.width > 1000 else 1)
         for rows in _after(replace(self, block_size=size).rows(), layout.start):
-            cells = self._parse(rows, layout.width, set(layout.numbers))
+            cells = self._parse(rows, layout.width, layout.numbers)
             keep = ~self._check_widths(rows, cells, layout) & ~_repeats_header(cells, layout)
-            wanted = [stripped(cells[i]).alias(name) for name, i in layout.columns.items()]
-            block = self._block(pl.DataFrame(wanted + [cells[i] for i in layout.numbers]), rows)
+            wanted = [stripped(cells.to_series(i)).alias(c) for c, i in layout.columns.items()]
+            for position in set(range(layout.width)).difference(layout.numbers):
+                cells.drop_in_place(str(position))  # quicker than selecting thousands of columns
+            block = self._block(cells.hstack(wanted), rows)
             yield block if keep.all() else replace(block.filter(keep), left_out=int((~keep).sum()))
 
     def _block(self, cells: pl.DataFrame, rows: pl.DataFrame) -> Block:
@@ -128,8 +130,8 @@ class TextTable:
     def _widths(self, text: pl.Series) -> pl.Series:
         return dialects.count_cells(text, self.separator, self.quoted)
 
-    def _parse(self, rows: pl.DataFrame, width: int, numbers: Collection[int]) -> list[pl.Series]:
-        """Parse the first `width` cells of each row into columns."""
+    def _parse(self, rows: pl.DataFrame, width: int, numbers: Collection[int]) -> pl.DataFrame:
+        """Parse the first `width` cells of each row."""
         try:
             return parse_csv(
                 self._check_quotes(rows) if self.quoted else rows["text"],
@@ -138,7 +140,7 @@ class TextTable:
                 quote_char='"' if self.quoted else None,
                 decimal_comma=self.separator != ",",
                 truncate_ragged_lines=True,
-            ).get_columns()
+            )
         except pl.exceptions.ComputeError:
             if not numbers:
                 raise
@@ -152,7 +154,7 @@ class TextTable:
         )
         found = [
             [(cell or "").strip() for cell in row]
-            for row in pl.DataFrame(self._parse(rows, max(widths), ())).rows()
+            for row in self._parse(rows, max(widths), ()).rows()
         ]
         for row in found:
             while row and not row[-1]:
@@ -175,22 +177,20 @@ class TextTable:
             return text.str.replace_all(f"(^|{mark}) *({dialects.QUOTED}) *", "${1}${2}")
         return text
 
-    def _check_widths(
-        self, rows: pl.DataFrame, cells: list[pl.Series], layout: Layout
-    ) -> pl.Series:
+    def _check_widths(self, rows: pl.DataFrame, cells: pl.DataFrame, layout: Layout) -> pl.Series:
         """Refuse a row that is too short or too long, and return which rows are comments."""
         widths, width = self._widths(rows["text"]), layout.width
         # A row of numbers that was cut short must not pass for a comment.
         is_comment = is_bad = widths < width
         if is_comment.any():
-            opens = stripped(cells[0]).str.contains(COMMENT).fill_null(False)
+            opens = stripped(cells.to_series()).str.contains(COMMENT).fill_null(False)
             is_comment = opens & (widths == 1 if layout.numbers else is_bad)
         if (widths > width).any():
             empty = r'\s*(?:"\s*"\s*)?' if self.quoted else r"\s*"
             empty_end = f"(?:{dialects.escaped(self.separator)}{empty})+$"
             is_bad |= self._widths(rows["text"].str.replace(empty_end, "")) > width
         for position in layout.spacing:
-            is_bad |= stripped(cells[position]).is_not_null()
+            is_bad |= stripped(cells.to_series(position)).is_not_null()
         if len(bad := (is_bad & ~is_comment).arg_true()):
             row = bad[0]
             shown = examples((cell[:60] for cell in self._ragged_cells(rows[row])[0]), 5)
@@ -239,13 +239,13 @@ def stripped(column: pl.Series) -> pl.Series:
     return text.scatter((text == "").arg_true(), None) if "" in text else text
 
 
-def _repeats_header(cells: list[pl.Series], layout: Layout) -> pl.Series:
+def _repeats_header(cells: pl.DataFrame, layout: Layout) -> pl.Series:
     """Find the rows that repeat the header, as files do that were joined end to end."""
-    same = pl.repeat(layout.header is not None, len(cells[0]), eager=True)
+    same = pl.repeat(layout.header is not None, len(cells), eager=True)
     for position in (*layout.columns.values(), *layout.numbers):
         if not layout.header or not same.any():
             break
-        column, name = cells[position], "".join(layout.header[position : position + 1])
+        column, name = cells.to_series(position), "".join(layout.header[position : position + 1])
         if column.dtype == pl.String:
             same &= column.fill_null("").str.strip_chars() == name
         else:

@@ -14,7 +14,6 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 import polars as pl
 
 from aspecta import mapped
@@ -45,7 +44,7 @@ def is_packed(path: Path) -> bool:
 
 
 def plain_name(path: Path) -> Path:
-    """The file's name without its compression suffix."""
+    """Return the file's name without its compression suffix."""
     return Path(path.stem if is_packed(path) else path.name)
 
 
@@ -54,12 +53,12 @@ def suffix(path: Path) -> str:
 
 
 def short_name(path: Path) -> str:
-    """What to call the graph or vectors that this file or folder holds."""
+    """Name the graph or vectors after the file or folder that holds them."""
     return path.resolve().name.removesuffix(".parquet") if path.is_dir() else plain_name(path).stem
 
 
-def beside(folder: Path, *names: str) -> Path | None:
-    """The first of these files that the folder holds, compressed or not."""
+def find_file(folder: Path, *names: str) -> Path | None:
+    """Find the first of these files that the folder holds, compressed or not."""
     candidates = (folder / (name + packed) for name in names for packed in ("", *_OPENERS))
     return next((path for path in candidates if path.is_file()), None)
 
@@ -74,7 +73,7 @@ def check_growth(path: Path, unpacked: int) -> None:
 
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
-    """Open a file for its unpacked bytes. Whoever reads on and on must call `check_growth`."""
+    """Open a file for its unpacked bytes. A caller that reads it all must call `check_growth`."""
     with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
         try:
             yield stream
@@ -103,7 +102,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
 
 
 def whole(path: Path) -> Buffer:
-    """All of a file's bytes: mapped, unless they are compressed and few."""
+    """Return all of a file's bytes: mapped, unless they are compressed and few."""
     if is_packed(path) or not path.stat().st_size:
         return spooled(_chunks(path))
     with path.open("rb") as stream:
@@ -111,7 +110,7 @@ def whole(path: Path) -> Buffer:
 
 
 def spooled(chunks: Iterable[bytes]) -> Buffer:
-    """The chunks end to end: in memory if that is small, else in a mapped temporary file."""
+    """Join the chunks in memory if they are small, or else in a mapped temporary file."""
     most = mapped.MOST_BYTES_IN_MEMORY
     with tempfile.SpooledTemporaryFile(most, dir=_scratch()) as file:
         _write_all(chunks, file)
@@ -149,13 +148,8 @@ def _write_all(chunks: Iterable[bytes], file: IO[bytes]) -> None:
             ) from None
 
 
-def release_bytes(data: Any, start: int, stop: int) -> None:
-    """Give back the pages behind this stretch of a large file."""
-    mapped.release(np.frombuffer(data, np.uint8)[start:stop])
-
-
 def as_stream(data: Buffer) -> Any:
-    """A stream whose `read` never allocates more than the data holds, as a file's would."""
+    """Wrap bytes as a stream. Unlike a file, it never allocates more for a `read` than it holds."""
     return io.BytesIO(data) if isinstance(data, bytes) else data
 
 

@@ -9,7 +9,7 @@ from aspecta.errors import InputError
 
 
 def comes_from(value: object, package: str) -> bool:
-    """Whether a value's class is, or extends, one of that package. Nothing is imported."""
+    """Tell whether a value's class is, or extends, one of that package, without importing it."""
     return any(kind.__module__.partition(".")[0] == package for kind in type(value).__mro__)
 
 
@@ -18,7 +18,7 @@ def is_frame(value: object) -> bool:
 
 
 def as_frame(value: Any) -> pl.DataFrame | None:
-    """A Polars or pandas frame as a Polars one; None for anything else."""
+    """Convert a Polars or pandas frame to a Polars one, and return None for anything else."""
     if isinstance(value, pl.DataFrame | pl.LazyFrame):
         return value.lazy().collect()
     if not comes_from(value, "pandas") or value.ndim != 2:

@@ -9,10 +9,8 @@ import polars as pl
 import polars.selectors as cs
 
 from aspecta import mapped
-from aspecta.arrays import row_blocks
 from aspecta.errors import InputError
 from aspecta.formats.containers.arrays import NPY_MARK, read_npy
-from aspecta.formats.containers.buffers import Array
 from aspecta.formats.delimited import Layout, open_text
 from aspecta.formats.files import first_bytes, plain_name, read_json, read_lines, suffix, whole
 from aspecta.formats.headers import TITLE_ROWS
@@ -22,23 +20,27 @@ from aspecta.formats.roles import find_named, words
 
 _NUMBER_FIRST = r"_ids\.del$|^(?:entities|relations)\.(?:tsv|dict)$|_to_id\.tsv$"
 _MEAN_NAME = 1000
-_NAMES_PER_BLOCK = 1 << 16
 _ROW_WORDS = ("index", "idx", "row")
 _TEXT = pl.col("text")
 
 
 def read_ids(path: Path, rows: int | None = None) -> pl.Series:
-    """The ids in row order. Knowing the number of `rows` tells a header from an id."""
+    """Read the ids in row order. The number of `rows`, if known, tells a header from an id."""
     if is_parquet(path):
         return _from_table(read_parquet(path), path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name the file of ids inside it.")
     if suffix(path) == ".json":
-        return ordered(read_json(path), path)
+        return in_row_order(read_json(path), path)
     if first_bytes(path, 6) == NPY_MARK:
-        return ordered(read_npy(whole(path), path), path)
+        return in_row_order(read_npy(whole(path), path), path)
     lines = read_lines(path).filter(~_TEXT.str.contains(r"^[\s,;]*$"))
-    lines = _without_count(lines.with_columns(_TEXT.str.strip_chars(" ")), path, rows)
+    lines = lines.with_columns(_TEXT.str.strip_chars(" "))
+    if lines.is_empty():
+        raise InputError(f"{path} holds no ids. Check that it was saved in full.")
+    first, is_map = lines["text"][0], lines["text"][1:2].str.contains("\t").any()
+    if first.isdecimal() and (is_map or first == str(rows) == str(len(lines) - 1)):
+        lines = without_count(lines, path, "names")
     for row, (line, text) in enumerate(lines.head(TITLE_ROWS).iter_rows()):
         is_placed = len(lines) - row - 1 == rows or (row == 0 and len(lines) != rows)
         if is_placed and _is_header(text):
@@ -47,11 +49,12 @@ def read_ids(path: Path, rows: int | None = None) -> pl.Series:
     return _unquoted(lines["text"], path) if names is None else names
 
 
-def ordered(names: Any, where: object) -> pl.Series:
-    """Ids in row order from a list, or from a dict of name to row or of row to name."""
-    if isinstance(names, np.ndarray) and names.ndim == 1 and len(names) > _NAMES_PER_BLOCK:
-        parts = row_blocks(len(names), _NAMES_PER_BLOCK)
-        return pl.concat(_released(names[part], where) for part in parts)
+def in_row_order(names: Any, where: object) -> pl.Series:
+    """Put ids in row order, from a list or from a dict of name to row or of row to name."""
+    if isinstance(names, np.ndarray) and names.ndim == 1 and len(names):
+        return pl.concat(
+            _texts(names[rows].tolist(), where) for rows in mapped.blocks(names, size=1 << 20)
+        )
     if hasattr(names, "tolist"):
         names = names.tolist()
     if isinstance(names, dict) and names:
@@ -59,12 +62,6 @@ def ordered(names: Any, where: object) -> pl.Series:
         by_name = all(isinstance(value, int) for value in names.values())
         return _by_number(*((values, keys) if by_name else (keys, values)), where)
     return _texts(names, where)
-
-
-def _released(names: Array, where: object) -> pl.Series:
-    texts = _texts(names.tolist(), where)
-    mapped.release(names)
-    return texts
 
 
 def _texts(names: Any, where: object) -> pl.Series:
@@ -84,17 +81,12 @@ def _texts(names: Any, where: object) -> pl.Series:
         raise InputError(f"{where}: a name is not UTF-8 text. Save the names again.") from None
 
 
-def _without_count(lines: pl.DataFrame, path: Path, rows: int | None) -> pl.DataFrame:
-    """Leave out OpenKE's first line, which counts the names."""
-    if lines.is_empty():
-        raise InputError(f"{path} holds no ids. Check that it was saved in full.")
-    first, rest = lines["text"][0], lines[1:]
-    is_map = len(rest) > 0 and "\t" in rest["text"][0]
-    if not first.isdecimal() or not (is_map or first == str(rows) == str(len(rest))):
-        return lines
-    if int(first[:18]) > len(rest):
+def without_count(lines: pl.DataFrame, path: Path, what: str) -> pl.DataFrame:
+    """Leave out OpenKE's first line, which counts the rest. Published files may count too few."""
+    count, rest = lines["text"][0], lines[1:]
+    if int(count[:18]) > len(rest):
         raise InputError(
-            f"{path}, line 1: it counts {first[:20]} names, but {len(rest):,} follow. "
+            f"{path}, line 1: it counts {count[:20]} {what}, but {len(rest):,} follow. "
             "Copy the file again, or correct the count."
         )
     return rest
@@ -120,7 +112,7 @@ def _table(path: Path, skip_rows: int) -> pl.DataFrame:
 
 
 def _from_table(table: pl.DataFrame, path: Path) -> pl.Series:
-    """Beside names, a column called `index`, or an `id` of whole numbers, gives the rows."""
+    """Read a table's names, ordered by its `index` column or by an `id` of whole numbers."""
     table = table.select((cs.string(include_categorical=True) | cs.numeric()).cast(pl.String))
     last_words = ["".join(words(name)[-1:]) for name in table.columns]
     numbers = [c for c, word in zip(table, last_words, strict=True) if word in _ROW_WORDS] or [
@@ -139,7 +131,7 @@ def _from_table(table: pl.DataFrame, path: Path) -> pl.Series:
 
 
 def _from_map(lines: pl.DataFrame, path: Path) -> pl.Series | None:
-    """Names from lines that each hold a row number at one end; None if these are plain ids."""
+    """Read lines that each hold a name and a row number, or return None if they are plain ids."""
     for separator in "\t,|; ":
         mark = pl.escape_regex(separator)
         readings = {}
@@ -152,12 +144,14 @@ def _from_map(lines: pl.DataFrame, path: Path) -> pl.Series | None:
                 readings[order] = pairs["number"], _unquoted(pairs["name"], path)
         if separator == " ":  # `Apollo 11` is a name
             readings = {
-                o: r for o, r in readings.items() if r[1].is_unique().all() and _dense(r[0])
+                o: r
+                for o, r in readings.items()
+                if r[1].is_unique().all() and _runs_from_zero(r[0])
             }
         if len(readings) == 2:
             name = plain_name(path).name
             usual = "number first" if re.search(_NUMBER_FIRST, name) else "name first"
-            dense = [order for order, (numbers, _) in readings.items() if _dense(numbers)]
+            dense = [order for order, (numbers, _) in readings.items() if _runs_from_zero(numbers)]
             if len(dense) == 2 and usual == "name first" and "2id" not in name:
                 one, other = (_by_number(*reading, path) for reading in readings.values())
                 if not one.equals(other):
@@ -178,20 +172,20 @@ def _from_map(lines: pl.DataFrame, path: Path) -> pl.Series | None:
 
 
 def _unquoted(names: pl.Series, path: Path) -> pl.Series:
-    """The trainers' maps have no quoting, but CSV has, and so has a file with every name quoted."""
+    """Remove the names' quotes in a CSV file, or where all have them. Trainers' maps have none."""
     names = names.str.strip_chars()
     inside = names.str.extract(r'^"((?:[^"]|"")*)"$').str.replace_all('""', '"', literal=True)
     return inside.fill_null(names) if suffix(path) == ".csv" or not inside.has_nulls() else names
 
 
-def _dense(numbers: pl.Series) -> bool:
+def _runs_from_zero(numbers: pl.Series) -> bool:
     rows = numbers.cast(pl.Int64, strict=False).sort()
     return rows.equals(pl.int_range(len(rows), eager=True))
 
 
 def _by_number(numbers: pl.Series, names: pl.Series, where: object) -> pl.Series:
     rows = numbers.cast(pl.Int64, strict=False)
-    if not _dense(numbers):
+    if not _runs_from_zero(numbers):
         expected = pl.int_range(len(rows), eager=True)
         missing = expected.filter(~expected.is_in(rows.drop_nulls().implode()))[0]
         raise InputError(

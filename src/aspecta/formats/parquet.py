@@ -17,7 +17,7 @@ from aspecta.rows import Stamped
 
 
 @dataclass(frozen=True)
-class Part:
+class ParquetPart:
     """One file of a table. It can be pickled, and so read by a worker."""
 
     name: str
@@ -33,10 +33,10 @@ class Part:
 
 @dataclass(frozen=True)
 class ParquetTable:
-    """What the files' footers say. There is at least one part, and only a lone one is empty."""
+    """A table as its files' footers describe it. Empty parts are left out, unless all are empty."""
 
     path: Path
-    parts: list[Part]
+    parts: list[ParquetPart]
     columns: list[str]
     block_rows: int = 1 << 19
 
@@ -71,14 +71,14 @@ def open_parquet(path: Path, only: Collection[Path] | None = None) -> ParquetTab
 
 
 def read_parquet(path: Path) -> pl.DataFrame:
-    """The whole table at once."""
+    """Read the whole table at once."""
     table = open_parquet(path)
     frames = [part.read(table.columns, 0, part.rows) for part in table.parts]
     with _damage_reported(path):
         return pl.concat(frames, how="vertical_relaxed")
 
 
-def _footer(path: Path, keys: Keys) -> tuple[Part, list[str]]:
+def _footer(path: Path, keys: Keys) -> tuple[ParquetPart, list[str]]:
     with _damage_reported(path):
         scan = _scan(path, {})
         own, rows = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
@@ -86,7 +86,7 @@ def _footer(path: Path, keys: Keys) -> tuple[Part, list[str]]:
     check_growth(path, rows * len(own))
     # Polars keeps a partition's column in the files too.
     keys = {name: value for name, value in keys.items() if name not in own}
-    return Part(str(path), Stamped.of(path), keys, rows), [*own, *keys]
+    return ParquetPart(str(path), Stamped.of(path), keys, rows), [*own, *keys]
 
 
 def _scan(path: Path, keys: Keys) -> pl.LazyFrame:
@@ -98,7 +98,7 @@ def _scan(path: Path, keys: Keys) -> pl.LazyFrame:
 
 @lru_cache(maxsize=1)
 def _unpacked(packed: Stamped) -> UnpackedCopy:
-    """Parquet is not read front to back, so a compressed file is unpacked once for all blocks."""
+    """Unpack a compressed file once for all blocks, since Parquet is not read front to back."""
     return UnpackedCopy(packed.path)
 
 

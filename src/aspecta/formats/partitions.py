@@ -20,19 +20,19 @@ _NOT_JUST_PARTS = {
 
 
 def is_parquet(path: Path) -> bool:
-    """Whether this is a Parquet file, or a folder with parts in it."""
+    """Tell whether this is a Parquet file, or a folder with parts in it."""
     return bool(part_entries(path)) if path.is_dir() else first_bytes(path, 5) == b"PAR1\x15"
 
 
 def part_entries(folder: Path) -> list[Path]:
-    """The Parquet files and `name=value` folders in a folder, with `part.2` before `part.10`."""
+    """List a folder's Parquet files and `name=value` folders, with `part.2` before `part.10`."""
     return [
         path for path in _visible(folder) if ("=" in path.name if path.is_dir() else _is_part(path))
     ]
 
 
 def named_alike(entries: Iterable[Path]) -> bool:
-    """Whether names differ only in numbers and UUIDs, or `name=value` folders only in value."""
+    """Tell whether names differ only in numbers and UUIDs, or `name=value` folders in value."""
     patterns = {
         path.name.partition("=")[0]
         if path.is_dir()
@@ -43,7 +43,7 @@ def named_alike(entries: Iterable[Path]) -> bool:
 
 
 def part_files(entries: Iterable[Path], keys: Keys) -> Iterator[tuple[Path, Keys]]:
-    """Every file at or below these entries, with the columns that its folders give it."""
+    """Yield every file at or below these entries, with the columns that its folders give it."""
     for path in entries:
         if not path.is_dir():
             yield path, keys
@@ -58,7 +58,7 @@ def part_files(entries: Iterable[Path], keys: Keys) -> Iterator[tuple[Path, Keys
 
 
 def contents(folder: Path) -> list[Path]:
-    """The entries of a folder that is one table: any other folder in it would be rows left out."""
+    """List the parts and subfolders of a table's folder. Refuse a Delta, Hudi or unfinished one."""
     for marker, problem in _NOT_JUST_PARTS.items():
         if (folder / marker).is_dir() and any((folder / marker).iterdir()):
             raise InputError(f"{folder} {problem}")
@@ -66,7 +66,7 @@ def contents(folder: Path) -> list[Path]:
 
 
 def _is_part(path: Path) -> bool:
-    """Hive and Athena give their parts no suffix."""
+    """Tell a part by its suffix, or by its content: Hive and Athena give theirs no suffix."""
     return path.suffix.lower() in _SUFFIXES or (
         not path.suffix and path.is_file() and is_parquet(path)
     )

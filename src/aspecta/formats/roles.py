@@ -39,12 +39,12 @@ SIDE_TABLES = {
 
 
 def words(name: str) -> list[str]:
-    """A column name's words: `Head ID`, `headId` and `:HEAD_ID` are alike."""
+    """Split a column's name into words, so that `Head ID`, `headId` and `:HEAD_ID` are alike."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
 
 
 def find_named(header: Sequence[str], role: str, taken: Collection[int | None] = ()) -> int | None:
-    """The column whose name says most clearly that it has this role."""
+    """Find the column whose name says most clearly that it has this role."""
     known = _WORDS[role].split()
     ranked = []
     for position, name in enumerate(header):
@@ -87,7 +87,7 @@ def role_columns(
 
 
 def match_roles(header: Sequence[str], roles: Roles) -> list[int | None]:
-    """Each role's column, or None where no name says so."""
+    """Find each role's column, or None where no name says so."""
     found: list[int | None] = []
     for role in reversed(roles.names):  # `parent class` is the parent before it can be a class
         found.insert(0, find_named(header, role, found))

@@ -19,7 +19,7 @@ def unguarded(text: pl.Series) -> pl.Series:
 
 
 def guarded_frame(frame: pl.DataFrame) -> pl.DataFrame:
-    """The frame with its text cells and its column names guarded."""
+    """Guard a frame's text cells and its column names."""
     text = pl.String | pl.Categorical | pl.Enum
     columns = [guarded(column) if isinstance(column.dtype, text) else column for column in frame]
     return pl.DataFrame(dict(zip(guarded(pl.Series(frame.columns)), columns, strict=True)))
@@ -31,7 +31,7 @@ def write_csv(frame: pl.DataFrame, path: StrPath) -> None:
 
 
 def write_csv_blocks(frames: Iterable[pl.DataFrame], path: StrPath) -> None:
-    """The same for a table that comes in blocks of rows."""
+    """Write CSV as `write_csv` does, for a table that comes in blocks of rows."""
     with open(path, "wb") as stream:  # noqa: PTH123 - Polars would take a URL for a path
         for number, frame in enumerate(map(guarded_frame, frames)):
             frame.write_csv(stream, include_header=not number, quote_style="non_numeric")

@@ -27,7 +27,7 @@ _SAFETENSORS_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "bfloat1
 
 
 def npy_header(data: Any, where: object) -> tuple[tuple[int, ...], bool, np.dtype[Any], int]:
-    """The shape, whether it is stored by columns, the type, and the byte where the array starts."""
+    """Return the shape, whether it is stored by columns, the type, and the array's first byte."""
     with damage_reported(where, "the .npy header"), warnings.catch_warnings(action="ignore"):
         stream = io.BytesIO(data[: 1 << 14])
         first = npy.read_magic(stream) == (1, 0)
@@ -46,7 +46,7 @@ def read_npy(data: Any, where: object) -> Array:
 
 
 def zip_members(data: Buffer, path: Path) -> dict[str, Callable[[], Any]]:
-    """Each member's bytes, on demand. One that is stored as it is stays in the mapped file."""
+    """Give a function for each member's bytes. An uncompressed member stays in the mapped file."""
 
     def member(info: zipfile.ZipInfo) -> Any:
         with damage_reported(path, f"the archive's {info.filename[:80]!r}"):

@@ -21,7 +21,7 @@ Array = NDArray[Any]
 
 @contextmanager
 def damage_reported(where: object, what: str) -> Iterator[None]:
-    """Word the errors that come of following a damaged file's structure."""
+    """Turn the errors that parsing a damaged file raises into one message for the user."""
     try:
         yield
     except InputError:
@@ -44,7 +44,7 @@ def damage_reported(where: object, what: str) -> Iterator[None]:
 
 
 def view(data: Any, start: int, dtype: Any, shape: Any, where: object) -> Array:
-    """An array over `data` from byte `start`, with no copy."""
+    """Make an array over `data` from byte `start`, with no copy."""
     if isinstance(dtype, str) and dtype == "bfloat16":
         return (view(data, start, "<u2", shape, where).astype("<u4") << 16).view("<f4")
     dtype = np.dtype(dtype)

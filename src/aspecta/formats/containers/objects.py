@@ -34,12 +34,14 @@ _ARRAYS = ("_reconstruct", "_frombuffer")
 
 
 def load_pickle(stream: Any, where: object) -> Any:
-    """A plain pickle, or a PyTorch file in its older form: five pickles, then the storages."""
+    """Load a plain pickle, or PyTorch's older form, which is five pickles and then the storages."""
     first = unpickle(stream, where, _resolved)
     if not isinstance(first, int) or first != _LEGACY_MAGIC:
         return first
     storages: list[Record] = []
-    _, _, content, keys = (unpickle(stream, where, _noting(storages)) for _ in range(4))
+    _, _, content, keys = (
+        unpickle(stream, where, _collecting_storages(storages)) for _ in range(4)
+    )
     with damage_reported(where, "the list of tensors"):
         data = stream.getbuffer() if isinstance(stream, io.BytesIO) else memoryview(stream)
         types = {_storage_key(storage): _storage_type(storage) for storage in storages}
@@ -56,12 +58,14 @@ def load_pickle(stream: Any, where: object) -> Any:
 
 
 def load_torch_zip(members: dict[str, Callable[[], Any]], path: Path) -> Any:
-    """A PyTorch file in the form that it has had since version 1.6."""
+    """Load a PyTorch file in the form that it has had since version 1.6."""
     top = min((name for name in members if name.endswith("data.pkl")), key=len)[:-8]
     if f"{top}byteorder" in members and bytes(members[f"{top}byteorder"]()) != b"little":
         raise InputError(f"{path} is big-endian. Load and save it with PyTorch on this machine.")
     storages: list[Record] = []
-    content = unpickle(io.BytesIO(members[f"{top}data.pkl"]()), path, _noting(storages))
+    content = unpickle(
+        io.BytesIO(members[f"{top}data.pkl"]()), path, _collecting_storages(storages)
+    )
     with damage_reported(path, "the list of tensors"):
         for storage in storages:
             storage.state = members[f"{top}data/{_storage_key(storage)}"]
@@ -73,7 +77,7 @@ def is_array(value: Any) -> bool:
 
 
 def as_array(value: Any, where: object) -> Array:
-    """The tensor or NumPy array that a record describes."""
+    """Make the tensor or NumPy array that a record describes."""
     with damage_reported(where, "a tensor"):
         if _called(value) in _PARAMETERS:
             value = value.args[0]
@@ -117,7 +121,7 @@ def _called(value: Any) -> str:
     return value.name.rpartition(".")[2] if is_call else ""
 
 
-def _noting(storages: list[Record]) -> Callable[[Record], Any]:
+def _collecting_storages(storages: list[Record]) -> Callable[[Record], Any]:
     def resolve(call: Record) -> Any:
         if call.name == "persistent id" and call.args[0] == "storage":
             storages.append(call)
@@ -127,7 +131,7 @@ def _noting(storages: list[Record]) -> Callable[[Record], Any]:
 
 
 def _resolved(call: Record) -> Any:
-    """NumPy's scalars are ids and row numbers in dicts, so they become values at once."""
+    """Turn a NumPy scalar into its value, since dicts use such scalars as ids and row numbers."""
     if _called(call) == "scalar" and call.name.startswith("numpy"):
         dtype, data = call.args[0], call.args[1]
         if dtype.args[0][:1] in ("i", "u", "U", "S") and (raw := _bytes(data, 4096)):
@@ -144,7 +148,7 @@ def _storage_type(storage: Record) -> str:
 
 
 def _bytes(value: Any, most: int | None = None) -> Any:
-    """Protocol 2 has no bytes, and spells them as text to be encoded."""
+    """Return a pickled value's bytes. Protocol 2 spells them as text to be encoded."""
     if _called(value) == "encode":
         value = value.args[0]
     if not isinstance(value, str | bytes | bytearray) or len(value) > (most or len(value)):

@@ -52,8 +52,8 @@ class Record:
     items: Any = None
 
 
-def part(value: Any, *path: str) -> Any:
-    """Follow attribute names or dict keys; None where the path ends."""
+def look_up(value: Any, *path: str) -> Any:
+    """Follow a path of attribute names or dict keys, and return None if one is missing."""
     for key in path:
         if isinstance(value, Record):
             value = value.state
@@ -169,7 +169,7 @@ class _Machine:
         return [self.stack.pop() for _ in range(count)][::-1]
 
     def _top(self, kind: type) -> Any:
-        """The list or dict being filled. A record of one's subclass keeps its items aside."""
+        """Return the list or dict being filled. A subclass's record keeps it in `items`."""
         top = self.stack[-1]
         if isinstance(top, Record):
             top.items = kind() if top.items is None else top.items
@@ -184,7 +184,7 @@ def _pairs(items: list[Any]) -> dict[Any, Any]:
 
 
 def _key(value: Any) -> Any:
-    """Hashing a nest of tuples or colliding integers can take for ever, and we need neither."""
+    """Keep a plain dict key, and wrap any other, since hashing it could take for ever."""
     is_plain = isinstance(value, str | bytes) or (
         isinstance(value, int) and value.bit_length() < 60
     )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from aspecta import datasets
 from aspecta.errors import InputError
 from aspecta.formats.delimited import TableOptions
 from aspecta.formats.files import existing, short_name
@@ -78,7 +79,7 @@ def read_graph(
     )
 
     if isinstance(source, str | PathLike):
-        source = _located(source)
+        source = _find_path(source)
     name = short_name(source) if isinstance(source, Path) else "graph"
     is_folder = isinstance(source, Path) and source.is_dir()
     if isinstance(source, Graph):
@@ -107,10 +108,8 @@ def read_graph(
     return graph
 
 
-def _located(source: str | PathLike[str]) -> Path:
+def _find_path(source: str | PathLike[str]) -> Path:
     if isinstance(source, str) and not Path(source).exists():
-        from aspecta import datasets
-
         if source.lower() in datasets.DATASETS:
             return Path(datasets.fetch(source.lower()))
         if source and Path(source).name == source and not Path(source).suffix:

@@ -11,7 +11,7 @@ from typing import Any
 from aspecta.errors import InputError, examples
 from aspecta.formats.delimited import TableOptions
 from aspecta.formats.files import plain_name, suffix
-from aspecta.formats.graphs.parts import GraphTables, joined
+from aspecta.formats.graphs.parts import GraphTables, join_splits
 from aspecta.formats.graphs.rdf import SYNTAXES
 from aspecta.formats.graphs.registry import read_tables
 from aspecta.formats.parquet import ParquetTable, open_parquet
@@ -34,14 +34,14 @@ def read(folder: Path, options: TableOptions) -> GraphTables:
         and (split == TRAIN or _has_content(path))  # some tools always write all three
     ]
     if not files or files[0][0] != TRAIN:
-        files.insert(0, (TRAIN, find(folder, ["triples", "graph"]) or _the_rest(folder)))
+        files.insert(0, (TRAIN, find(folder, ["triples", "graph"]) or _only_table(folder)))
     tables = [(s, _opened(path)) for s, path in files]
     check_count(sum(len(t) for _, t in tables if isinstance(t, ParquetTable)), "triples", folder)
-    return joined([(split, read_tables(table, options)) for split, table in tables])
+    return join_splits([(split, read_tables(table, options)) for split, table in tables])
 
 
 def find(folder: Path, stems: Collection[str]) -> Path | None:
-    """The folder's one table that has one of these names."""
+    """Find the folder's table that has one of these names, and refuse if there are several."""
     found = [path for path in _tables(folder) if _stem(path) in stems]
     if len({plain_name(path) for path in found}) > 1:
         raise InputError(
@@ -52,7 +52,7 @@ def find(folder: Path, stems: Collection[str]) -> Path | None:
 
 
 def _opened(table: Path | ParquetTable) -> Path | ParquetTable:
-    """Parquet is opened early, since its footers tell whether the whole is too large."""
+    """Open Parquet early, since its footers tell whether the whole graph is too large."""
     return open_parquet(table) if isinstance(table, Path) and is_parquet(table) else table
 
 
@@ -60,8 +60,8 @@ def _has_content(path: Path) -> bool:
     return path.is_dir() or path.stat().st_size > 0
 
 
-def _the_rest(folder: Path) -> Path | ParquetTable:
-    """The one table that has no name of its own meaning: a file, or parts that are named alike."""
+def _only_table(folder: Path) -> Path | ParquetTable:
+    """Find the only table with no special name: a file, or Parquet parts that are named alike."""
     found = [p for p in _tables(folder) if _stem(p) not in _NAMED]
     found = [p for p in found if p.is_file()] or found
     parts = [p for p in part_entries(folder) if _stem(p) not in _NAMED]

@@ -10,8 +10,9 @@ import polars as pl
 from aspecta.errors import InputError
 from aspecta.formats.delimited import Block, Layout, TableOptions, open_text
 from aspecta.formats.files import first_bytes
-from aspecta.formats.graphs.parts import GraphTables, no_triples
-from aspecta.formats.graphs.properties import property_graph, text_table
+from aspecta.formats.graphs.parts import GraphTables, text_table
+from aspecta.formats.graphs.properties import property_graph
+from aspecta.formats.roles import TRIPLES
 from aspecta.formats.tables import read_columns
 
 
@@ -28,7 +29,7 @@ def read(source: Path, options: TableOptions) -> GraphTables:
 
 
 def gds_tables(folder: Path, kind: str, *needed: str) -> Iterator[tuple[str, pl.DataFrame]]:
-    """The tables of `nodes` or `relationships`, each with the labels or type in its file's name."""
+    """Yield the tables of `nodes` or `relationships`, each with the labels or type in its name."""
     for header_file in sorted(folder.glob(f"{kind}*_header.csv")):
         stem = header_file.name.removesuffix("_header.csv")
         header = [re.sub(r"^:(\w+)\(.*\)$", r":\1", name) for name in _header(header_file, needed)]
@@ -74,7 +75,10 @@ def _read_gds(folder: Path) -> GraphTables:
         for name, links in gds_tables(folder, "relationships", ":START_ID", ":END_ID")
     ]
     return property_graph(
-        "Neo4j GDS", pl.concat([no_triples(), *triples]), pl.concat(types), pl.concat(values)
+        "Neo4j GDS",
+        pl.concat([text_table([], *TRIPLES.names), *triples]),
+        pl.concat(types),
+        pl.concat(values),
     )
 
 

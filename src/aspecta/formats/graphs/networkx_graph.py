@@ -6,8 +6,8 @@ from typing import Any
 
 from aspecta.formats.delimited import TableOptions
 from aspecta.formats.frames import comes_from
-from aspecta.formats.graphs.parts import GraphTables
-from aspecta.formats.graphs.properties import property_graph, text_table
+from aspecta.formats.graphs.parts import GraphTables, text_table
+from aspecta.formats.graphs.properties import property_graph
 from aspecta.formats.roles import find_named
 
 _TYPE_KEYS = {"type", "types", "class", "classes", "labels", "kind", "node_type"}

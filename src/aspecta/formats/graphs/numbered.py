@@ -8,24 +8,27 @@ import polars as pl
 
 from aspecta.errors import InputError
 from aspecta.formats.delimited import TableOptions
-from aspecta.formats.files import beside, read_lines
-from aspecta.formats.graphs.parts import GraphTables, joined, no_triples
-from aspecta.formats.id_files import read_ids
+from aspecta.formats.files import find_file, read_lines
+from aspecta.formats.graphs.parts import GraphTables, join_splits
+from aspecta.formats.id_files import read_ids, without_count
+from aspecta.formats.roles import TRIPLES
 
 
 @dataclass(frozen=True)
-class Scheme:
+class FileNames:
     tool: str
     splits: tuple[str, ...]
     entities: str
     relations: str
 
 
-PYKEEN = Scheme("PyKEEN", ("numeric_triples.tsv",), "entity_to_id.tsv", "relation_to_id.tsv")
-_SCHEMES = (
+PYKEEN = FileNames("PyKEEN", ("numeric_triples.tsv",), "entity_to_id.tsv", "relation_to_id.tsv")
+_TOOLS = (
     PYKEEN,
-    Scheme("LibKGE", ("train.del", "valid.del", "test.del"), "entity_ids.del", "relation_ids.del"),
-    Scheme(
+    FileNames(
+        "LibKGE", ("train.del", "valid.del", "test.del"), "entity_ids.del", "relation_ids.del"
+    ),
+    FileNames(
         "OpenKE",
         ("train2id.txt", "valid2id.txt", "test2id.txt"),
         "entity2id.txt",
@@ -41,7 +44,7 @@ def claims(source: Any) -> bool:
 def read(source: Path, options: TableOptions) -> GraphTables:
     folder, scheme = _locate(source) or (source, PYKEEN)
     entities, relations = (_names(folder, name) for name in (scheme.entities, scheme.relations))
-    files = {split: beside(folder, name) for split, name in enumerate(scheme.splits)}
+    files = {split: find_file(folder, name) for split, name in enumerate(scheme.splits)}
     tables = {
         split: _numbers(path)
         for split, path in files.items()
@@ -51,7 +54,7 @@ def read(source: Path, options: TableOptions) -> GraphTables:
     splits = []
     for split, (path, table, _) in tables.items():
         columns = {}
-        for role, position in zip(no_triples().columns, order, strict=True):
+        for role, position in zip(TRIPLES.names, order, strict=True):
             names, codes = relations if role == "relation" else entities, table.to_series(position)
             if len(bad := (codes >= len(names)).arg_true()):
                 raise InputError(
@@ -60,40 +63,35 @@ def read(source: Path, options: TableOptions) -> GraphTables:
                 )
             columns[role] = names.gather(codes)
         splits.append((split, GraphTables(scheme.tool, pl.DataFrame(columns))))
-    return joined(splits)
+    return join_splits(splits)
 
 
-def _locate(source: Path) -> tuple[Path, Scheme] | None:
-    for scheme in _SCHEMES:
-        for folder in (
-            (source, source / "training_triples") if source.is_dir() else (source.parent,)
-        ):
-            train = beside(folder, scheme.splits[0])
+def _locate(source: Path) -> tuple[Path, FileNames] | None:
+    for scheme in _TOOLS:
+        folders = [source, source / "training_triples"] if source.is_dir() else [source.parent]
+        for folder in folders:
+            train = find_file(folder, scheme.splits[0])
             if train and (source.is_dir() or source == train):
                 return folder, scheme
     return None
 
 
 def _names(folder: Path, name: str) -> pl.Series:
-    path = beside(folder, name)
+    path = find_file(folder, name)
     if path is None:
         raise InputError(f"{folder} has numbered triples but no {name}. Put that file there.")
     return read_ids(path)
 
 
 def _numbers(path: Path) -> tuple[Path, pl.DataFrame, bool]:
-    """The file's three columns and `line`, and whether it opens with OpenKE's count."""
-    rows = (
-        read_lines(path).with_columns(pl.col("text").str.strip_chars()).filter(pl.col("text") != "")
-    )
-    first = rows["text"][0] if len(rows) else ""
-    counted = first.isdecimal()
-    rows = rows[1:] if counted or first == "head\trelation\ttail" else rows
-    if counted and int(first[:18]) > len(rows):  # published files also count too few
-        raise InputError(
-            f"{path}, line 1: it counts {first[:20]} triples, but {len(rows):,} follow. "
-            "Copy the file again, or correct the count."
-        )
+    """Read the file's three columns and `line`, and say whether it opens with OpenKE's count."""
+    rows = read_lines(path).with_columns(pl.col("text").str.strip_chars())
+    rows = rows.filter(pl.col("text") != "")
+    first = "".join(rows["text"][:1])
+    if counted := first.isdecimal():
+        rows = without_count(rows, path, "triples")
+    elif first == "head\trelation\ttail":
+        rows = rows[1:]
     bad = rows.filter(~pl.col("text").str.contains(r"^[0-9]{1,10}(?:[ \t]+[0-9]{1,10}){2}$"))
     if len(bad):
         raise InputError(f"{path}, line {bad['line'][0]}: expected three numbers. Correct the row.")
@@ -104,12 +102,12 @@ def _numbers(path: Path) -> tuple[Path, pl.DataFrame, bool]:
 
 def _order(
     source: Path,
-    scheme: Scheme,
+    scheme: FileNames,
     tables: list[tuple[Path, pl.DataFrame, bool]],
     relations: int,
     options: TableOptions,
 ) -> list[int]:
-    """OpenKE puts the relation last, but others reuse its file names with the usual order."""
+    """Find the columns of head, relation and tail. Files named as OpenKE's vary in order."""
     if options.columns:
         if sorted(options.columns) != ["1", "2", "3"]:
             raise InputError(f"{source} has no column names. Give --columns as numbers: 1,3,2.")

@@ -10,7 +10,7 @@ from aspecta import names
 from aspecta.codes import compact
 from aspecta.formats.graphs.anonymous import without_anonymous_classes
 from aspecta.formats.graphs.literals import parse_literals
-from aspecta.formats.graphs.naming import foreignness, name_literals
+from aspecta.formats.graphs.naming import language_rank, name_literals
 from aspecta.graph import LITERAL_SCHEMA, Graph, build_graph
 from aspecta.ids import bare_iris
 
@@ -32,8 +32,8 @@ STANDARD_RELATIONS = {
 _RELATION = pl.col("relation")
 
 
-def no_triples() -> pl.DataFrame:
-    return pl.DataFrame(schema=dict.fromkeys(["head", "relation", "tail"], pl.String))
+def text_table(rows: Sequence[Sequence[str]], *columns: str) -> pl.DataFrame:
+    return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ def tables_of(graph: Graph) -> GraphTables:
     )
 
 
-def joined(splits: Sequence[tuple[int, GraphTables]]) -> GraphTables:
-    """One graph from the files of its splits."""
+def join_splits(splits: Sequence[tuple[int, GraphTables]]) -> GraphTables:
+    """Join the tables of a graph's splits, and mark each triple with its split."""
     tables = [
         parts.triples
         if "split" in parts.triples
@@ -103,19 +103,16 @@ def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Grap
     )
     literals = literals.with_columns(map(bare_iris, literals.select("entity", "relation")))
     present = pl.concat(t["relation"].unique().cast(pl.String) for t in (triples, literals))
-    meant = _meant_relations(present.unique().sort(), named, parts)
+    meant = _special_relations(present.unique().sort(), named, parts)
     moved = [relation for relations in meant.values() for relation in relations]
 
     stated = pl.concat(
         [
             triples.filter(_RELATION.is_in(moved))
             .select(pl.col("head", "relation", "tail").cast(pl.String))
-            .with_columns(foreign=pl.lit(0)),
+            .with_columns(language=pl.lit(0)),
             literals.filter(_RELATION.is_in(moved)).select(
-                head="entity",
-                relation="relation",
-                tail="text",
-                foreign=foreignness(),
+                head="entity", relation="relation", tail="text", language=language_rank()
             ),
         ]
     )
@@ -123,7 +120,7 @@ def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Grap
     def table(kind: str, first: str, second: str) -> pl.DataFrame:
         rank = _RELATION.cast(pl.Enum(meant[kind]))
         rows = stated.filter(_RELATION.is_in(meant[kind]), pl.col("tail") != "")
-        rows = rows.sort("foreign", rank, "tail") if kind == "labels" else rows
+        rows = rows.sort("language", rank, "tail") if kind == "labels" else rows
         rows = rows.select(pl.col("head").alias(first), pl.col("tail").alias(second))
         tables = [t.select(first, second) for t in (*getattr(parts, kind), rows)]
         if kind == "labels":
@@ -148,10 +145,10 @@ def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Grap
     return without_anonymous_classes(graph)
 
 
-def _meant_relations(
+def _special_relations(
     present: pl.Series, named: dict[str, list[str]], parts: GraphTables
 ) -> dict[str, list[str]]:
-    """For each kind, the user's relations and then the standard ones that the graph has."""
+    """Find the relations that state types, hierarchy, labels or literals, the user's first."""
     meant: dict[str, list[str]] = {kind: [] for kind in STANDARD_RELATIONS}
     if any(named.values()):
         labels = names.schema_names(present)

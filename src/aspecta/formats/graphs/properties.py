@@ -11,7 +11,7 @@ _LABEL_KEYS = ("name", "label", "title")
 def property_graph(
     form: str, triples: pl.DataFrame, types: pl.DataFrame, values: pl.DataFrame
 ) -> GraphTables:
-    """`values` has the columns `entity`, `relation` (the key) and `text`."""
+    """Split nodes' `values` (`entity`, the key as `relation`, `text`) into labels and literals."""
     values = values.filter(pl.col("text") != "")
     labels = [
         values.filter(pl.col("relation") == key).select(id="entity", label="text")
@@ -23,7 +23,3 @@ def property_graph(
     )
     literals = parse_literals(values.filter(~is_label))
     return GraphTables(form, triples, types=[types], labels=labels, literals=[literals])
-
-
-def text_table(rows: list[tuple[str, ...]], *columns: str) -> pl.DataFrame:
-    return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")

@@ -11,16 +11,8 @@ from xml.parsers import expat
 import polars as pl
 
 from aspecta.errors import InputError
+from aspecta.formats import files
 from aspecta.formats.delimited import TableOptions
-from aspecta.formats.files import (
-    Buffer,
-    as_stream,
-    first_bytes,
-    line_blocks,
-    read_json,
-    suffix,
-    whole,
-)
 from aspecta.formats.graphs.parts import GraphTables
 from aspecta.formats.graphs.statements import STATEMENT_SCHEMA, collect
 from aspecta.notes import log
@@ -57,26 +49,26 @@ def read(path: Path, options: TableOptions) -> GraphTables:
 
 
 def _syntax(path: Path) -> str | None:
-    """By the name, unless that says little: an `.owl` file is as often Turtle as XML."""
-    named = SYNTAXES.get(suffix(path))
+    """Tell the syntax by the file's name, or by its start: `.owl` is as often Turtle as XML."""
+    named = SYNTAXES.get(files.suffix(path))
     if named not in (None, "RDF_XML"):
         return named
-    start = re.sub(rb"^(?:\xef\xbb\xbf)?(?:\s|#.*)*+", b"", first_bytes(path, 4096))
+    start = re.sub(rb"^(?:\xef\xbb\xbf)?(?:\s|#.*)*+", b"", files.first_bytes(path, 4096))
     return next((s for s, opening in _OPENINGS.items() if re.match(opening, start)), named)
 
 
 def _by_line(path: Path, syntax: str) -> Iterator[pl.DataFrame]:
-    """Lines with no escape or blank node, the bulk of any dump, are only cut at their spaces."""
-    for block in line_blocks(path):
+    """Read N-Triples or N-Quads. Only lines with an escape or a blank node need the parser."""
+    for block in files.line_blocks(path):
         is_plain = block["text"].str.contains(_PLAIN_LINE)
-        yield _cut(block["text"].filter(is_plain))
+        yield _split_plain_lines(block["text"].filter(is_plain))
         rest = block.filter(~is_plain)
         if len(rest):
             text = rest["text"].str.join("\n").item().encode() + b"\n"
             yield from _parse(path, syntax, text, rest["line"], None)
 
 
-def _cut(lines: pl.Series) -> pl.DataFrame:
+def _split_plain_lines(lines: pl.Series) -> pl.DataFrame:
     def inner(term: pl.Expr, end: str) -> pl.Expr:
         return term.str.strip_prefix("<").str.strip_suffix(end)
 
@@ -98,11 +90,13 @@ def _cut(lines: pl.Series) -> pl.DataFrame:
 
 
 def _by_document(path: Path, syntax: str) -> Iterator[pl.DataFrame]:
-    data = whole(path)
+    data = files.whole(path)
     if syntax == "RDF_XML":
         _check_xml(path, data)
     if syntax == "JSON_LD":
-        read_json(path)  # refuses what is cut short, or nested deeper than the parser can bear
+        files.read_json(
+            path
+        )  # refuses what is cut short, or nested deeper than the parser can bear
         if data.find(b'"@') < 0:
             raise InputError(
                 f"{path} is JSON, but not JSON-LD: it has no @context or @id. "
@@ -112,13 +106,17 @@ def _by_document(path: Path, syntax: str) -> Iterator[pl.DataFrame]:
 
 
 def _parse(
-    path: Path, syntax: str, data: Buffer, lines: pl.Series | None, blanks: dict[str, str] | None
+    path: Path,
+    syntax: str,
+    data: files.Buffer,
+    lines: pl.Series | None,
+    blanks: dict[str, str] | None,
 ) -> Iterator[pl.DataFrame]:
-    """`lines` maps the lines of `data` to the file's; `blanks` collects renamed blank nodes."""
+    """Parse with pyoxigraph. `lines` maps lines to the file's; `blanks` collects blank nodes."""
     import pyoxigraph
 
     _check_nesting(path, data)
-    stream = as_stream(data)
+    stream = files.as_stream(data)
     stream.seek(3 if data[:3] == b"\xef\xbb\xbf" else 0)
     form = getattr(pyoxigraph.RdfFormat, syntax)
     # Lenient, because published dumps hold IRIs with spaces and bars, and ids are opaque to us.
@@ -126,7 +124,7 @@ def _parse(
     try:
         rows = _rows(path, quads, blanks, only_default=syntax == "N3")
         while batch := list(islice(rows, 100_000)):
-            yield _closed(path, pl.DataFrame(batch, schema=STATEMENT_SCHEMA, orient="row"))
+            yield _check_iris(path, pl.DataFrame(batch, schema=STATEMENT_SCHEMA, orient="row"))
     except (SyntaxError, MemoryError) as error:
         line = getattr(error, "lineno", None)
         if line and lines is not None:
@@ -166,7 +164,7 @@ def _rows(
         log.warning(f"{path}: {quoted:,} triples that are only quoted, not stated, are left out.")
 
 
-def _closed(path: Path, statements: pl.DataFrame) -> pl.DataFrame:
+def _check_iris(path: Path, statements: pl.DataFrame) -> pl.DataFrame:
     """Refuse an IRI with no `>`, which lenient parsing lets swallow the next statement."""
     tails = statements.filter(pl.col("datatype").is_null())["tail"]
     iris = pl.concat([statements["head"], statements["relation"], tails, statements["datatype"]])
@@ -176,8 +174,8 @@ def _closed(path: Path, statements: pl.DataFrame) -> pl.DataFrame:
     return statements
 
 
-def _check_nesting(path: Path, data: Buffer) -> None:
-    """The parser recurses into quoted triples, and a deep nest would crash the process."""
+def _check_nesting(path: Path, data: files.Buffer) -> None:
+    """Refuse deeply nested triple terms, which would overflow the parser's stack."""
     if data.find(b"<<") < 0:
         return
     steps = (1 if mark[0] == b"<<" else -1 for mark in re.finditer(rb"<<|>>", data))
@@ -187,8 +185,8 @@ def _check_nesting(path: Path, data: Buffer) -> None:
         raise InputError(f"{path} nests triples more than {_MOST_NESTING} deep. Flatten them.")
 
 
-def _check_xml(path: Path, data: Buffer) -> None:
-    """pyoxigraph accepts a document that is cut short, and expands entities with no limit."""
+def _check_xml(path: Path, data: files.Buffer) -> None:
+    """Refuse XML that is cut short or has huge entities, both of which pyoxigraph accepts."""
     sizes: dict[bytes, int] = {}
     for name, value in re.findall(rb"<!ENTITY[\s%]*([^\s<]+)([^<]*)", data):
         sizes[name] = len(value) + sum(sizes.get(n, 0) for n in re.findall(rb"&([^&;]*);", value))

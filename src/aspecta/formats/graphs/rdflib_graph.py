@@ -37,7 +37,7 @@ def read(graph: Any, options: TableOptions) -> GraphTables:
 
 
 def _blank_names(triples: list[Any], blank: type) -> dict[Any, str]:
-    """rdflib's blank ids and order are random, so name each node by what surrounds it."""
+    """Name each blank node by what surrounds it, since rdflib's ids and order are random."""
     edges = defaultdict(list)
     for head, relation, tail in triples:
         for node, arrow, other in ((head, ">", tail), (tail, "<", head)):

@@ -6,7 +6,8 @@ import polars as pl
 
 from aspecta.codes import compact
 from aspecta.formats.graphs.literals import parse_literals
-from aspecta.formats.graphs.parts import GraphTables, no_triples
+from aspecta.formats.graphs.parts import GraphTables, text_table
+from aspecta.formats.roles import TRIPLES
 
 STATEMENT_SCHEMA = dict.fromkeys(["head", "relation", "tail", "datatype", "language"], pl.String)
 """`datatype` is null exactly when the tail is an entity."""
@@ -14,7 +15,7 @@ STATEMENT_SCHEMA = dict.fromkeys(["head", "relation", "tail", "datatype", "langu
 
 def collect(form: str, blocks: Iterable[pl.DataFrame]) -> GraphTables:
     # IRIs are long and repeat, so each is held once from the start.
-    links, literals = [compact(no_triples())], []
+    links, literals = [compact(text_table([], *TRIPLES.names))], []
     is_link = pl.col("datatype").is_null()
     for block in blocks:
         links.append(compact(block.filter(is_link).select("head", "relation", "tail")))

@@ -91,7 +91,7 @@ def read_vectors(source: Any, *, ids: Any = None) -> Vectors:
 
 
 def find_vectors(source: Source) -> Found:
-    """What the first format that claims the source finds in it, not yet checked."""
+    """Read the source with the first format that claims it. The result is not yet checked."""
     if source.is_file and source.path.is_dir():
         return parquet.read(source)
     if source.head.startswith(NPY_MARK):  # refused before the file is even mapped
@@ -108,7 +108,7 @@ def find_vectors(source: Source) -> Found:
 
 
 def _main_file(folder: Path) -> Path:
-    """The file that stands for a folder; the folder itself if it is one table in parts."""
+    """Find the file that stands for a folder, or return the folder if it is one table in parts."""
     for module, pattern in ((m, pattern) for m in VECTOR_FORMATS for pattern in m.FILES):
         if module is parquet and named_alike(parts := part_entries(folder)):
             return parts[0] if len(parts) == 1 and parts[0].is_file() else folder

@@ -1,15 +1,15 @@
 """AmpliGraph 1's pickle. Version 2 is read through its projector export."""
 
 from aspecta.errors import InputError
-from aspecta.formats.containers.pickles import part
-from aspecta.formats.id_files import ordered
+from aspecta.formats.containers.pickles import look_up
+from aspecta.formats.id_files import in_row_order
 from aspecta.formats.vectors.source import Found, Source, model_found
 
 FILES = ("*.model.pkl", "embeddings_projector.tsv", "*.ampkl", "saved_model.pb")
 
 
 def claims(source: Source) -> bool:
-    return _is_version_2(source) or part(source.content, "ent_to_idx") is not None
+    return _is_version_2(source) or look_up(source.content, "ent_to_idx") is not None
 
 
 def read(source: Source) -> Found:
@@ -21,8 +21,8 @@ def read(source: Source) -> Found:
     key = source.table_ending("model_params.0", "model_params.ent_emb")  # ConvKB's is a dict
     if key is None:
         raise InputError(f"{source} holds no entity vectors. Save the model after fitting it.")
-    ids = ordered(part(source.content, "ent_to_idx"), source)
-    return model_found("AmpliGraph", part(source.content, "class_name"), ids, source.matrix(key))
+    ids = in_row_order(look_up(source.content, "ent_to_idx"), source)
+    return model_found("AmpliGraph", look_up(source.content, "class_name"), ids, source.matrix(key))
 
 
 def _is_version_2(source: Source) -> bool:

@@ -16,8 +16,8 @@ from aspecta.formats.containers.buffers import Array
 from aspecta.formats.containers.objects import is_array
 from aspecta.formats.files import whole
 from aspecta.formats.frames import is_frame
-from aspecta.formats.id_files import ordered
-from aspecta.formats.vectors.source import Found, Source
+from aspecta.formats.id_files import in_row_order
+from aspecta.formats.vectors.source import Found, Source, is_number_list
 from aspecta.mapped import BLOCK_BYTES
 from aspecta.vectors import Vectors
 
@@ -41,7 +41,9 @@ def read(source: Source) -> Found:
     if isinstance(content, list) and content and _is_row(source, content[0]):
         return _unnamed(source, "a list of vectors", source.array(content))
     if isinstance(content, dict) and content and all(_is_row(source, v) for v in content.values()):
-        return Found("a dict", ordered(list(content), source), source.array(list(content.values())))
+        return Found(
+            "a dict", in_row_order(list(content), source), source.array(list(content.values()))
+        )
 
     key = _matrix_key(source)
     form = f"the array {key!r}" if key else "an array"
@@ -85,11 +87,9 @@ def _add_array(
 
 
 def _is_row(source: Source, value: Any) -> bool:
-    if isinstance(value, list):
-        return bool(value) and isinstance(value[0], float | int)
-    if not is_array(value) and not hasattr(value, "__array__"):
-        return False
-    return source.array(value).ndim == 1
+    if is_array(value) or hasattr(value, "__array__"):
+        return source.array(value).ndim == 1
+    return is_number_list(value)
 
 
 def _matrix_key(source: Source) -> str:
@@ -109,13 +109,13 @@ def _matrix_key(source: Source) -> str:
 
 def _names(source: Source, content: Any, key: str) -> Any:
     if key in source.tables:
-        return ordered(source.tables[key](), f"{source}, {key}")
+        return in_row_order(source.tables[key](), f"{source}, {key}")
     value = content.get(key) if isinstance(content, dict) else None
-    return None if value is None else ordered(value, f"{source}, {key}")
+    return None if value is None else in_row_order(value, f"{source}, {key}")
 
 
 def _unnamed(source: Source, form: str, table: Array) -> Found:
-    """A list of ids nearby is taken only where no other matrix could be its owner."""
+    """Name a bare matrix's rows. `ids.txt` is used only if no other matrix lies beside it."""
     matrix, usual = source.rows(table), []
     if source.is_file:
         usual = [f"{source.path.stem}{end}" for end in (".ids.txt", "_ids.txt")]

@@ -13,10 +13,10 @@ from aspecta import mapped
 from aspecta.arrays import row_blocks
 from aspecta.errors import InputError
 from aspecta.formats.containers.buffers import Array
-from aspecta.formats.containers.pickles import part
-from aspecta.formats.files import beside, check_growth, first_bytes, read_json
+from aspecta.formats.containers.pickles import look_up
+from aspecta.formats.files import check_growth, find_file, first_bytes, read_json
 from aspecta.formats.id_files import read_ids
-from aspecta.formats.vectors.blocks import filled
+from aspecta.formats.vectors.blocks import stack_rows
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.ids import check_count
 
@@ -51,7 +51,7 @@ def read(source: Source) -> Found:
         raise InputError(f"{folder}: the entity types differ in width. Name one type's .h5 file.")
     rows = sum(shape[0] for shape in shapes)
     check_count(rows, "rows", folder)
-    if part(config, "global_emb") is not False:
+    if look_up(config, "global_emb") is not False:
         model = folder / f"model.v{version}.h5"
         for kind in dict.fromkeys(kind for kind, _, _ in partitions):
             with _dataset(model, f"model/entities/{kind}/global_embedding") as shift:
@@ -64,14 +64,14 @@ def read(source: Source) -> Found:
     blocks = (
         block + shifts.get(kind, 0) for kind, _, path in partitions for block in _blocks(path)
     )
-    matrix = filled(blocks, rows)
+    matrix = stack_rows(blocks, rows)
     if source.ids is not None:
         return Found("PyTorch-BigGraph", source.names(len(matrix)), matrix, remarks)
 
-    places, ids = [folder, *source.near(part(config, "entity_path"))], []
+    places, ids = [folder, *source.hinted_folders(look_up(config, "entity_path"))], []
     for (kind, number, path), (count, _) in zip(partitions, shapes, strict=True):
         wanted = f"entity_names_{kind}_{number}.json"
-        names = next(filter(None, (beside(place, wanted) for place in places)), None)
+        names = next(filter(None, (find_file(place, wanted) for place in places)), None)
         ids.append(read_ids(names) if names else pl.Series(dtype=pl.String))
         if len(ids[-1]) != count:
             raise InputError(
@@ -82,9 +82,9 @@ def read(source: Source) -> Found:
 
 
 def _check_complete(folder: Path, config: object, kinds: list[str]) -> None:
-    entities = part(config, "entities")
+    entities = look_up(config, "entities")
     for kind in entities if isinstance(entities, dict) else ():
-        if kinds.count(kind) != (part(entities, kind, "num_partitions") or 1):
+        if kinds.count(kind) != (look_up(entities, kind, "num_partitions") or 1):
             raise InputError(f"{folder} lacks a partition of the type {kind!r}. Copy it there.")
 
 
@@ -105,7 +105,7 @@ def _blocks(path: Path) -> Iterator[Array]:
 
 @contextmanager
 def _dataset(path: Path, name: str) -> Iterator[Any]:
-    """One dataset, or an empty array. HDF5 can point into other files, which is refused."""
+    """Open a dataset, or yield an empty array if it is missing. Refuse links to other files."""
     import h5py
 
     if not path.is_file():

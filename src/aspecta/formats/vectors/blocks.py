@@ -13,8 +13,8 @@ from aspecta.notes import progress
 from aspecta.vectors import Vectors
 
 
-def filled(blocks: Iterable[Array], rows: int) -> Array:
-    """`numpy.vstack` of blocks that are known to hold `rows` rows, in the first one's type."""
+def stack_rows(blocks: Iterable[Array], rows: int) -> Array:
+    """Stack blocks that are known to hold `rows` rows, in the first one's type."""
     matrix, done = np.empty((0, 0)), 0
     with progress("Reading vectors", rows) as advance:
         for block in blocks:
@@ -27,8 +27,8 @@ def filled(blocks: Iterable[Array], rows: int) -> Array:
     return matrix
 
 
-def stacked(blocks: Iterator[Array]) -> Array:
-    """The same as float32, for text, whose number of rows is known only at its end."""
+def stack_text_rows(blocks: Iterator[Array]) -> Array:
+    """Stack blocks as float32, for text, whose number of rows is known only at its end."""
     first = next(blocks, None)
     if first is None:
         return np.empty((0, 0), np.float32)
@@ -38,5 +38,5 @@ def stacked(blocks: Iterator[Array]) -> Array:
 
 
 def wide_frame(vectors: Vectors, rows: slice) -> pl.DataFrame:
-    """`to_polars`, with numbers that keep their value as text and in any Parquet reader."""
+    """Make a frame of these rows, with float16 widened so that text and Parquet keep its value."""
     return vectors.to_polars(rows).cast({pl.Float16: pl.Float32})

@@ -50,7 +50,7 @@ def _kind(cell: str) -> str:
 
 
 def usual_kind(cells: Sequence[str]) -> str:
-    """A bad cell must not turn a dimension into text that is then passed over."""
+    """Tell a column's kind from most of its cells, so that a bad cell cannot hide a dimension."""
     kinds = [_kind(cell) for cell in cells]
     if set(kinds) <= {"empty"}:
         return "empty"
@@ -108,7 +108,7 @@ def choose_list(names: Sequence[str], where: object) -> str:
 
 
 def _id_column(kinds: list[str]) -> int | None:
-    """With no header: the first text, or whole numbers ahead of fractions."""
+    """Find the ids where there is no header: the first text, or whole numbers before fractions."""
     if "text" in kinds:
         return kinds.index("text")
     first = next((i for i, kind in enumerate(kinds) if kind != "empty"), 0)
@@ -118,7 +118,7 @@ def _id_column(kinds: list[str]) -> int | None:
 def _name_columns(
     source: Source, header: list[str], kinds: list[str]
 ) -> tuple[int | None, int | None]:
-    """The columns of ids and of labels, where the table has them."""
+    """Find the columns of ids and of labels, where the table has them."""
     values = {i for i, kind in enumerate(kinds) if kind in ("list", "other", "number")}
     texts = [i for i, kind in enumerate(kinds) if kind == "text"]
     id_at = header.index("id") if "id" in header else find_named(header, "entity", values)
@@ -133,7 +133,7 @@ def _name_columns(
 
 
 def _numbered(names: list[str], positions: list[int]) -> list[int]:
-    """The columns called `0, 1, …` or `dim_1, dim_2, …` in that order, if there is such a run."""
+    """Find the columns called `0, 1, …` or `dim_1, dim_2, …`, in that order."""
     runs = defaultdict(list)
     for position in positions:
         if position < len(names) and (
@@ -146,13 +146,13 @@ def _numbered(names: list[str], positions: list[int]) -> list[int]:
     return [position for run in whole for _, position in run]  # `re_0, …` and `im_0, …` are two
 
 
-def names_ids(cell: str) -> bool:
-    """Whether a header would open with this cell."""
+def is_id_heading(cell: str) -> bool:
+    """Tell whether this cell is a usual heading for a column of ids."""
     return cell.lower() in _ID_HEADINGS or find_named([cell], "entity") is not None
 
 
 def first_vector(table: TextTable) -> int | None:
-    """The first row that holds a vector. pandas' header `,0,1,2` does not, though it is numbers."""
+    """Find the first row that holds a vector. pandas' header `,0,1,2` is numbers, but is none."""
     rows = table.top[: TITLE_ROWS + 1]
     kinds = [[_kind(cell) for cell in cells if cell] for cells in rows]
     has_fractions = any("number" in row for row in kinds)
@@ -169,7 +169,7 @@ def first_vector(table: TextTable) -> int | None:
         counts = (
             len(whole) > 1 and whole[0] < 2 and whole == [*range(whole[0], whole[0] + len(whole))]
         )
-        is_named = names_ids(cells[0]) or find_named(cells[:2], "entity") is not None
+        is_named = is_id_heading(cells[0]) or find_named(cells[:2], "entity") is not None
         if len(whole) * 2 >= len(found) and not (counts and (is_named or has_fractions)):
             return row
         if counts and not is_named and len(whole) < min(len(found), _SURELY_COUNTING):

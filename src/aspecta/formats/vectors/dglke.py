@@ -3,7 +3,7 @@
 from pathlib import PurePath
 
 from aspecta.formats.containers.arrays import read_npy
-from aspecta.formats.containers.pickles import part
+from aspecta.formats.containers.pickles import look_up
 from aspecta.formats.files import read_json, whole
 from aspecta.formats.vectors.source import Found, Source, model_found
 
@@ -19,10 +19,10 @@ def read(source: Source) -> Found:
     matrix = source.rows(read_npy(whole(source.path), source))
     path = source.folder / "config.json"
     config = read_json(path) if path.is_file() else None
-    data, dataset, model = (part(config, key) for key in ("data_path", "dataset", "model_name"))
-    named = PurePath(str(part(config, "emp_file") or part(config, "emap_file")))
+    data, dataset, model = (look_up(config, key) for key in ("data_path", "dataset", "model_name"))
+    named = PurePath(str(look_up(config, "emp_file") or look_up(config, "emap_file")))
     maps = [named.name] if named.suffix in (".tsv", ".dict") else _MAPS
     # A built-in data set has a folder of its own inside the data folder.
-    inner = f"{data}/{dataset}" if part(config, "format") in ("built_in", None) else None
-    ids = source.names(len(matrix), *maps, folders=source.near(inner, data))
-    return model_found("DGL-KE", model or part(config, "model"), ids, matrix)
+    inner = f"{data}/{dataset}" if look_up(config, "format") in ("built_in", None) else None
+    ids = source.names(len(matrix), *maps, folders=source.hinted_folders(inner, data))
+    return model_found("DGL-KE", model or look_up(config, "model"), ids, matrix)

@@ -6,10 +6,10 @@ from aspecta.errors import InputError
 from aspecta.formats.containers import arrays
 from aspecta.formats.containers.buffers import Array
 from aspecta.formats.containers.objects import is_array
-from aspecta.formats.containers.pickles import Record, part
+from aspecta.formats.containers.pickles import Record, look_up
 from aspecta.formats.files import whole
 from aspecta.formats.frames import comes_from
-from aspecta.formats.id_files import ordered
+from aspecta.formats.id_files import in_row_order
 from aspecta.formats.vectors.source import Found, Source
 
 FILES = ("*.kv", "*.model", "*.wordvectors")
@@ -31,15 +31,15 @@ def read(source: Source) -> Found:
     keys = _get(keyed, "index_to_key") or _get(keyed, "index2word")
     if not keys:
         raise InputError(f"{source} holds no word vectors. Save `model.wv` after training.")
-    ids, stored = ordered(keys, source), _get(keyed, "vectors")
+    ids, stored = in_row_order(keys, source), _get(keyed, "vectors")
     if stored is None or (source.is_file and not is_array(stored)):
-        matrix = _apart(source, "vectors" if inner is None else "wv.vectors")
+        matrix = _separate_matrix(source, "vectors" if inner is None else "wv.vectors")
     else:
         matrix = source.array(stored)
 
     # Walks also pass through predicates and through vertices that stand as hashes.
     asked = _get(model, "_entities")
-    keep = ids.is_in(ordered(asked, source).implode()) if asked else ~ids.str.contains(_HASHED)
+    keep = ids.is_in(in_row_order(asked, source).implode()) if asked else ~ids.str.contains(_HASHED)
     form = "gensim" if wrapped is None else "pyRDF2Vec"
     if keep.all() or matrix.shape[:1] != (len(ids),):
         return Found(form, ids, matrix)
@@ -48,12 +48,12 @@ def read(source: Source) -> Found:
 
 
 def _get(value: Any, name: str) -> Any:
-    """An attribute of a record or a live object. gensim raises on old names, so none is run."""
-    return part(value if isinstance(value, Record) else getattr(value, "__dict__", value), name)
+    """Get an attribute of a record or a live object, bypassing gensim's errors for old names."""
+    return look_up(value if isinstance(value, Record) else getattr(value, "__dict__", value), name)
 
 
-def _apart(source: Source, attribute: str) -> Array:
-    """gensim saves a large matrix in a file of its own."""
+def _separate_matrix(source: Source, attribute: str) -> Array:
+    """Read a large matrix, which gensim saves in a file of its own."""
     plain, packed = (source.folder / f"{source.path.name}.{attribute}.np{end}" for end in "yz")
     if plain.is_file():
         return arrays.read_npy(whole(plain), plain)

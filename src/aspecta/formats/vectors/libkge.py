@@ -1,7 +1,7 @@
 """LibKGE checkpoints and packages."""
 
-from aspecta.formats.containers.pickles import part
-from aspecta.formats.id_files import ordered
+from aspecta.formats.containers.pickles import look_up
+from aspecta.formats.id_files import in_row_order
 from aspecta.formats.vectors.source import Found, Source, model_found
 
 FILES = ("package.pt", "checkpoint_best.pt")
@@ -14,18 +14,18 @@ def claims(source: Source) -> bool:
 
 def read(source: Source) -> Found:
     matrix = source.matrix(source.table_ending(*_KEYS) or "")
-    config = part(source.content, "config")
-    options = part(config, "options") or config
-    model = part(options, "model")
+    config = look_up(source.content, "config")
+    options = look_up(config, "options") or config
+    model = look_up(options, "model")
     if model == "reciprocal_relations_model":
-        model = part(options, model, "base_model", "type")
+        model = look_up(options, model, "base_model", "type")
 
-    names = part(source.content, "dataset", "meta", "entity_ids")
+    names = look_up(source.content, "dataset", "meta", "entity_ids")
     if names is not None and source.ids is None:
-        ids = ordered(names, source)
+        ids = in_row_order(names, source)
     else:
-        dataset = part(options, "dataset", "name")
-        folders = source.near(f"data/{dataset}") if isinstance(dataset, str) else []
+        dataset = look_up(options, "dataset", "name")
+        folders = source.hinted_folders(f"data/{dataset}") if isinstance(dataset, str) else []
         ids = source.names(len(matrix), "entity_ids.del", folders=folders)
     if model == "conve" or source.table_ending("_scorer.convolution.weight"):
         return model_found("LibKGE", model, ids, matrix[:, 1:], "bias column left out")

@@ -17,7 +17,7 @@ _ROWS_PER_BLOCK = 5_000
 def parse_numbers(
     cells: pl.Series, width: int, place: Place, *, decimal_comma: bool = False
 ) -> Array:
-    """Rows of `width` numbers from a column of lists."""
+    """Make rows of `width` numbers from a column of lists."""
     lengths = cells.list.len().fill_null(0)
     if len(odd := (lengths != width).arg_true()) or not width:
         row = odd[0] if len(odd) else 0
@@ -40,8 +40,16 @@ def parse_numbers(
     return values.to_numpy().reshape(-1, width)
 
 
+def wide_matrix(cells: pl.DataFrame, place: Place) -> Array:
+    """Make a matrix from a column for each dimension, all of them floats or all of them text."""
+    if cells.to_series().dtype.is_float() and np.isfinite(matrix := cells.to_numpy()).all():
+        return matrix
+    lists = cells.select(pl.concat_list(pl.all().cast(pl.String).str.strip_chars()))
+    return parse_numbers(lists.to_series(), cells.width, place, decimal_comma=True)
+
+
 def list_matrix(column: pl.Series, place: Place, width: int | None = None) -> Array:
-    """A matrix from lists, or from text such as `[0.1, 0.2]`, `[0.1 0.2]` or `0.1;0.2`."""
+    """Make a matrix from lists, or from text such as `[0.1, 0.2]`, `[0.1 0.2]` or `0.1;0.2`."""
     blocks = []
     for rows in row_blocks(max(len(column), 1), _ROWS_PER_BLOCK):
         cells, start = column[rows], rows.start

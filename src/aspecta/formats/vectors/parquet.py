@@ -12,9 +12,9 @@ from polars.io.plugins import register_io_source
 from aspecta import mapped
 from aspecta.arrays import Floats, Ints, row_blocks
 from aspecta.errors import InputError
-from aspecta.formats.parquet import ParquetTable, Part, open_parquet
+from aspecta.formats.parquet import ParquetPart, ParquetTable, open_parquet
 from aspecta.formats.partitions import is_parquet
-from aspecta.formats.vectors.blocks import filled, wide_frame
+from aspecta.formats.vectors.blocks import stack_rows, wide_frame
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.formats.vectors.table import frame_columns, frame_matrix, table_found
 from aspecta.vectors import Vectors
@@ -27,7 +27,7 @@ _SAMPLE_ROWS = 100
 class PartReader:
     """Reads rows of the matrix from just the parts that hold them."""
 
-    parts: list[Part]
+    parts: list[ParquetPart]
     columns: list[str]
     is_list: bool
     width: int
@@ -56,7 +56,7 @@ class PartReader:
     def _step(self) -> int:
         return max(1, mapped.BLOCK_BYTES // self.width)
 
-    def _block(self, part: Part, start: int, count: int) -> Floats:
+    def _block(self, part: ParquetPart, start: int, count: int) -> Floats:
         frame = part.read(self.columns, start, count)
         matrix = frame_matrix(frame, part.name, self.is_list, start, self.width)
         return np.asarray(matrix, self.dtype)
@@ -75,14 +75,14 @@ def read(source: Source) -> Found:
     top = frame_matrix(numbers, first.name, columns.is_list)
     reader = PartReader(table.parts, numbers.columns, columns.is_list, top.shape[1], top.dtype.str)
     names = [None if i is None else _text(table, i) for i in (columns.id, columns.label)]
-    matrix = filled(reader.blocks(), len(table))
+    matrix = stack_rows(reader.blocks(), len(table))
     matrix.flags.writeable = not mapped.map_of(matrix)  # a large one is left to the workers to read
     form = "Parquet" if len(table.parts) == 1 else f"{len(table.parts):,} Parquet parts"
     return replace(table_found(source, form, columns, names, matrix), reader=reader)
 
 
 def write_parquet(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
-    """Embedding Atlas projects the list column, and colours by the axes' own columns."""
+    """Write a list column for Embedding Atlas to project, and a column an axis to colour by."""
     if "vector" in (vectors.columns or ()):
         raise InputError("An axis is called 'vector', as the list column is. Rename that axis.")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from aspecta.errors import InputError
-from aspecta.formats.files import beside, line_blocks, plain_name
+from aspecta.formats.files import find_file, line_blocks, plain_name
 from aspecta.formats.roles import find_named
 from aspecta.formats.spreadsheet import guarded_frame, unguarded
 from aspecta.formats.vectors.blocks import wide_frame
@@ -47,7 +47,7 @@ def read(source: Source) -> Found:
 def _names(
     blocks: Iterator[pl.DataFrame], path: Path
 ) -> tuple[pl.Series, pl.Series | None, list[str]]:
-    """The ids, the labels and the header. Other columns may be many, and are not kept."""
+    """Read the metadata's ids, labels and header. Other columns may be many, and are not kept."""
     first = next(blocks, pl.DataFrame(schema={"text": pl.String}))
     if first.is_empty() or "\t" not in first["text"][0]:  # the projector's own rule for a header
         return pl.concat(unguarded(block["text"]) for block in chain([first], blocks)), None, []
@@ -105,4 +105,4 @@ def _metadata(path: Path) -> Path | None:
     names = [metadata_path(path).name, f"{stem.removesuffix('_tensor')}_metadata.tsv"]
     if re.fullmatch("tensors?|vectors|vecs|embeddings?(?:_projector)?", stem):
         names += ["metadata.tsv", "meta.tsv"]
-    return beside(path.parent, *names)
+    return find_file(path.parent, *names)

@@ -8,12 +8,12 @@ import polars as pl
 
 from aspecta.errors import InputError
 from aspecta.formats.containers.buffers import Array, damage_reported
-from aspecta.formats.containers.pickles import Record, part
+from aspecta.formats.containers.pickles import Record, look_up
 from aspecta.formats.delimited import TableOptions
-from aspecta.formats.files import beside
+from aspecta.formats.files import find_file
 from aspecta.formats.frames import comes_from
 from aspecta.formats.graphs import numbered
-from aspecta.formats.id_files import ordered
+from aspecta.formats.id_files import in_row_order
 from aspecta.formats.vectors.source import Found, Source, complex_remark
 from aspecta.vectors import side_by_side
 
@@ -49,33 +49,35 @@ def read(source: Source) -> Found:
         raise InputError(f"{source}: {_COMPUTED}")
     tables = []
     for prefix in sorted(keys):
-        module = part(content, *(step for key in prefix.split(".") for step in ("_modules", key)))
-        tables.append(_as_looked_up(source, source.matrix(f"{prefix}._embeddings.weight"), module))
+        module = look_up(
+            content, *(step for key in prefix.split(".") for step in ("_modules", key))
+        )
+        tables.append(_apply_lookup(source, source.matrix(f"{prefix}._embeddings.weight"), module))
     matrix, remarks = _side_by_side(source, tables)
 
-    names, folder = part(content, "entity_to_id_dict"), source.folder / "training_triples"
+    names, folder = look_up(content, "entity_to_id_dict"), source.folder / "training_triples"
     if names is not None and source.ids is None:
-        return Found("PyKEEN checkpoint", ordered(names, source), matrix, remarks)
+        return Found("PyKEEN checkpoint", in_row_order(names, source), matrix, remarks)
     ids = source.names(len(matrix), numbered.PYKEEN.entities, folders=[folder])
     triples = None
-    if source.ids is None and beside(folder, *numbered.PYKEEN.splits):
+    if source.ids is None and find_file(folder, *numbered.PYKEEN.splits):
         triples = numbered.read(folder, TableOptions()).triples.drop("split")
     model = content.name.rpartition(".")[2] if isinstance(content, Record) else "state dict"
     return Found(f"PyKEEN {model}", ids, matrix, remarks, trained_on=triples)
 
 
-def _as_looked_up(source: Source, table: Array, module: Any) -> Array:
-    """What the model's lookup returns: pairs as complex numbers, and then any normalizer."""
-    normalizer = part(module, "normalizer") or part(module, "_modules", "normalizer")
+def _apply_lookup(source: Source, table: Array, module: Any) -> Array:
+    """Do what the model's lookup does: make pairs complex numbers, and apply any normalizer."""
+    normalizer = look_up(module, "normalizer") or look_up(module, "_modules", "normalizer")
     with damage_reported(source, "the model"):
-        if part(module, "is_complex") is True and table.dtype.kind == "f":
+        if look_up(module, "is_complex") is True and table.dtype.kind == "f":
             table = table[:, 0::2] + 1j * table[:, 1::2]
         if normalizer is None:
             return table
         settings = {}
         if normalizer.name == "functools.partial":
             normalizer, _, settings = normalizer.state[:3]
-        shape = part(module, "shape")
+        shape = look_up(module, "shape")
         if normalizer.name != "torch.nn.functional.normalize" or (shape and len(shape) > 1):
             raise InputError(f"{source}: {_COMPUTED}")
         lengths = np.linalg.norm(table, ord=float(settings.get("p", 2)), axis=1, keepdims=True)
@@ -114,7 +116,7 @@ def _read_live(source: Source) -> Found:
     if factory is None or not hasattr(factory, "entity_to_id"):
         return Found(form, source.names(len(matrix)), matrix, remarks)
     ids, relations = (
-        ordered(dict(m), source) for m in (factory.entity_to_id, factory.relation_to_id)
+        in_row_order(dict(m), source) for m in (factory.entity_to_id, factory.relation_to_id)
     )
     head, relation, tail = source.array(factory.mapped_triples).T
     triples = pl.DataFrame({"head": ids[head], "relation": relations[relation], "tail": ids[tail]})

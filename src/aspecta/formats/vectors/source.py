@@ -12,21 +12,12 @@ import numpy as np
 import polars as pl
 
 from aspecta.errors import InputError
+from aspecta.formats import files
 from aspecta.formats.containers import arrays, objects
 from aspecta.formats.containers.arrays import Tables
 from aspecta.formats.containers.buffers import Array, damage_reported
-from aspecta.formats.containers.pickles import Record, part
-from aspecta.formats.files import (
-    as_stream,
-    beside,
-    check_growth,
-    existing,
-    first_bytes,
-    read_json,
-    suffix,
-    whole,
-)
-from aspecta.formats.id_files import ordered, read_ids
+from aspecta.formats.containers.pickles import Record, look_up
+from aspecta.formats.id_files import in_row_order, read_ids
 from aspecta.ids import Ids, check_count
 from aspecta.rows import Reader
 from aspecta.vectors import side_by_side
@@ -53,7 +44,7 @@ def complex_remark(width: int) -> str:
 
 
 def model_found(tool: str, model: Any, ids: pl.Series, matrix: Array, *remarks: str) -> Found:
-    """The result for a tool whose file names the model, and so tells whether it is complex."""
+    """Make the result for a file that names its model, with a remark if the model is complex."""
     model = model[:40] if isinstance(model, str) else ""
     if model.lower() in ("complex", "rotate"):
         remarks = (complex_remark(matrix.shape[1]), *remarks)
@@ -86,33 +77,30 @@ class Source:
 
     @cached_property
     def head(self) -> bytes:
-        return first_bytes(self.path) if self.is_file and self.path.is_file() else b""
+        return files.first_bytes(self.path) if self.is_file and self.path.is_file() else b""
 
     @cached_property
     def content(self) -> Any:
         """What a pickle, an archive of arrays or a JSON file holds; None for other files."""
         if self.head.startswith(b"PK\3\4"):
-            members = arrays.zip_members(whole(self.path), self.path)
+            members = arrays.zip_members(files.whole(self.path), self.path)
             if any(name.endswith("data.pkl") for name in members):
                 return objects.load_torch_zip(members, self.path)
             return arrays.npz_tables(members, self.path)
-        if (
-            self.head.startswith(b"\x80")
-            and b"\2" <= self.head[1:2] <= b"\5"
-            and not self._is_safetensors
-        ):
-            return objects.load_pickle(as_stream(whole(self.path)), self.path)
-        if self._is_safetensors:
-            return arrays.safetensors_tables(whole(self.path), self.path)
-        if self.is_file and suffix(self.path) == ".json":
-            return read_json(self.path)
+        if self.head[6:10] == b'\0\0{"':
+            return arrays.safetensors_tables(files.whole(self.path), self.path)
+        if self.head.startswith(b"\x80") and b"\2" <= self.head[1:2] <= b"\5":
+            return objects.load_pickle(files.as_stream(files.whole(self.path)), self.path)
+        if self.is_file and files.suffix(self.path) == ".json":
+            return files.read_json(self.path)
         return None
 
     @cached_property
     def tables(self) -> Tables:
         """Every array in the content, under the dotted name that a state dict would give it."""
         found: Tables = {}
-        queue = [("", self.content if self.is_file else _live_state(self.value))]
+        top = self.content if self.is_file else self.value
+        queue = [("", top.state_dict() if hasattr(top, "state_dict") else top)]
         for prefix, value in queue:
             if isinstance(value, partial):
                 found[prefix] = value
@@ -123,12 +111,12 @@ class Source:
         return found
 
     def table_ending(self, *names: str) -> str | None:
-        """The shortest table name that is one of these, with or without a wrapper's prefix."""
+        """Find the shortest table name that is one of these, with or without a wrapper's prefix."""
         fits = (key for key in self.tables if f".{key}".endswith(tuple(f".{n}" for n in names)))
         return min(fits, key=len, default=None)
 
     def matrix(self, *keys: str) -> Array:
-        """These tables side by side, one row an entity."""
+        """Put these tables side by side, one row an entity."""
         tables = [self.rows(self.tables[key]()) for key in keys]
         if len({len(table) for table in tables}) > 1:
             raise InputError(
@@ -137,7 +125,7 @@ class Source:
         return tables[0] if len(tables) == 1 else side_by_side(tables)
 
     def rows(self, table: Array) -> Array:
-        """The table with each entity's numbers in one row."""
+        """Check that the table holds numbers, and flatten each entity's into one row."""
         if table.ndim < 2 or not table.size or table.dtype.kind not in "biufc":
             raise InputError(
                 f"{self}: expected a row of numbers for each entity, but found the shape "
@@ -147,7 +135,7 @@ class Source:
         return table.reshape(len(table), -1)
 
     def array(self, value: Any) -> Array:
-        """An array from a record of one, from a list of rows, or from a live tensor."""
+        """Make an array from a record of one, from a list of rows, or from a live tensor."""
         if isinstance(value, Record):
             return objects.as_array(value, self)
         if hasattr(value, "detach"):
@@ -158,7 +146,7 @@ class Source:
         with damage_reported(self, "a list of vectors"):
             width = len(value[0] if isinstance(value[0], list) else self.array(value[0]))
             if self.is_file:  # a pickle can repeat a row for two bytes
-                check_growth(self.path, len(value) * width * 4)
+                files.check_growth(self.path, len(value) * width * 4)
             matrix = np.empty((len(value), width), np.float32)
             for number, row in enumerate(value):
                 row = np.fromiter(row, float) if isinstance(row, list) else self.array(row)
@@ -171,10 +159,10 @@ class Source:
             return matrix
 
     def names(self, rows: int, *usual: str, folders: Iterable[Path] = ()) -> pl.Series:
-        """The rows' ids: the user's, or else those in the file where this format keeps them."""
+        """Return the rows' ids: the user's, or else those in one of the `usual` files."""
         ids = self.ids
         if ids is None and self.is_file:
-            places = (beside(folder, *usual) for folder in (self.folder, *folders))
+            places = (files.find_file(folder, *usual) for folder in (self.folder, *folders))
             ids = next(filter(None, places), None)
         if ids is None:
             lacking = f", and there is no {' or '.join(usual)} beside it" if usual else ""
@@ -183,10 +171,10 @@ class Source:
                 "ids=): one id a line in row order, or the trainer's map of names and numbers."
             )
         if isinstance(ids, str | PathLike):
-            self.named_by, names = str(ids), read_ids(existing(ids), rows)
+            self.named_by, names = str(ids), read_ids(files.existing(ids), rows)
         else:
             self.named_by = "the ids given"
-            names = ordered(ids, "ids") if isinstance(ids, dict) else Ids(ids).series
+            names = in_row_order(ids, "ids") if isinstance(ids, dict) else Ids(ids).series
         if len(names) != rows:
             raise InputError(
                 f"{self} has {rows:,} rows, but there are {len(names):,} names in {self.named_by}. "
@@ -194,8 +182,8 @@ class Source:
             )
         return names
 
-    def near(self, *hints: Any) -> list[Path]:
-        """The folders that a trainer's settings point to, taken from where it may have been run.
+    def hinted_folders(self, *hints: Any) -> list[Path]:
+        """List the folders that a trainer's settings may point to, from where it may have run.
 
         Settings may be a stranger's, so they can only lead to a folder in the same project, and
         callers open only files of fixed names there.
@@ -211,26 +199,19 @@ class Source:
         )
         return [place for place in places if place.is_relative_to(bases[-1])]
 
-    @property
-    def _is_safetensors(self) -> bool:
-        return self.head[8:10] == b'{"' and self.head[6:8] == b"\0\0"
 
-
-def _live_state(value: Any) -> Any:
-    return value.state_dict() if hasattr(value, "state_dict") else value
+def is_number_list(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], float | int)
 
 
 def _is_nested_list(value: Any) -> bool:
-    if not isinstance(value, list) or not value:
-        return False
-    first = value[0]
-    return isinstance(first, list) and bool(first) and isinstance(first[0], float | int)
+    return isinstance(value, list) and bool(value) and is_number_list(value[0])
 
 
 def _children(value: Any) -> list[tuple[str, Any]]:
-    """What may hold tensors. Large dicts are maps of names, and optimizers hold no vectors."""
+    """List the members that may hold tensors, leaving out maps of names and optimizers."""
     if isinstance(value, Record):
-        groups = [part(value, name) for name in _MODULE_PARTS]
+        groups = [look_up(value, name) for name in _MODULE_PARTS]
     elif isinstance(value, list | tuple) and len(value) < 100:
         groups = [dict(enumerate(value))]
     else:

@@ -14,7 +14,7 @@ from aspecta.formats.delimited import Layout, TextTable, open_text
 from aspecta.formats.frames import as_frame, is_frame
 from aspecta.formats.headers import is_title, usual_width
 from aspecta.formats.spreadsheet import unguarded, write_csv_blocks
-from aspecta.formats.vectors.blocks import stacked, wide_frame
+from aspecta.formats.vectors.blocks import stack_text_rows, wide_frame
 from aspecta.formats.vectors.columns import (
     VectorColumns,
     column_kind,
@@ -22,7 +22,7 @@ from aspecta.formats.vectors.columns import (
     first_vector,
     usual_kind,
 )
-from aspecta.formats.vectors.numbers import list_matrix, parse_numbers
+from aspecta.formats.vectors.numbers import list_matrix, wide_matrix
 from aspecta.formats.vectors.source import Found, Source
 from aspecta.vectors import Vectors
 
@@ -135,7 +135,8 @@ def _read_rows(table: TextTable, layout: Layout, columns: VectorColumns) -> tupl
     if columns.is_list:
         layout = replace(layout, columns=texts | {"list": columns.numbers[0]})
     else:
-        layout = replace(layout, columns=texts, numbers=columns.numbers)
+        layout = replace(layout, columns=texts, numbers=set(columns.numbers))
+    order = np.argsort(np.argsort(columns.numbers))
     names: dict[str, list[pl.Series]] = {name: [] for name in texts}
     last = ""
 
@@ -143,23 +144,17 @@ def _read_rows(table: TextTable, layout: Layout, columns: VectorColumns) -> tupl
         nonlocal last
         width = None
         for block in (block for block in table.blocks(layout) if len(block.cells)):
+            cells, last = block.cells, block.place(-1)
             for name, found in names.items():
-                found.append(unguarded(block.cells[name]) + "")  # a copy frees the block
-            cells, last = pl.DataFrame(block.cells.get_columns()[len(texts) :]), block.place(-1)
+                found.append(unguarded(cells.drop_in_place(name)) + "")  # a copy frees the block
             if columns.is_list:
                 matrix = list_matrix(cells.to_series(), block.place, width)
-            elif (
-                cells.to_series().dtype == pl.String
-                or not np.isfinite(matrix := cells.to_numpy()).all()
-            ):
-                lists = cells.select(
-                    pl.concat_list(pl.all().cast(pl.String).str.strip_chars())
-                ).to_series()
-                matrix = parse_numbers(lists, cells.width, block.place, decimal_comma=True)
+            else:
+                matrix = wide_matrix(cells, block.place)[:, order]
             width = matrix.shape[1]
             yield matrix
 
-    matrix = stacked(matrices())
+    matrix = stack_text_rows(matrices())
     ids, labels = (pl.concat(names[name]) if names.get(name) else None for name in ("id", "label"))
     if ids is not None and len(ids) > 1 and _SUMMARY.fullmatch(ids[-1] or ""):
         raise InputError(

@@ -11,10 +11,10 @@ import polars as pl
 from aspecta import mapped
 from aspecta.errors import InputError, examples
 from aspecta.formats.containers.buffers import Array
-from aspecta.formats.delimited import parse_csv
-from aspecta.formats.files import line_blocks, release_bytes, suffix, whole
-from aspecta.formats.vectors.blocks import stacked
-from aspecta.formats.vectors.columns import names_ids
+from aspecta.formats.delimited import Block, parse_csv
+from aspecta.formats.files import line_blocks, suffix, whole
+from aspecta.formats.vectors.blocks import stack_text_rows
+from aspecta.formats.vectors.columns import is_id_heading
 from aspecta.formats.vectors.numbers import parse_numbers
 from aspecta.formats.vectors.side_names import read_side_names, write_side_names
 from aspecta.formats.vectors.source import Found, Source
@@ -26,7 +26,7 @@ FILES = ("*.vec", "*.w2v", "*.emb", "*.bin")
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*([0-9]{1,18}) +([0-9]{1,9}) *(?:\r?\n|\r)")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf)", re.IGNORECASE)
 _LONGEST_KEY = 1 << 14
-_ASTRAY = re.compile("[\0-\x08\n-\x1f\ufffd]")
+_NOT_IN_KEYS = re.compile("[\0-\x08\n-\x1f\ufffd]")
 
 
 def claims(source: Source) -> bool:
@@ -44,7 +44,7 @@ def read(source: Source) -> Found:
     if header is None and all(re.match(r"-?\d\.\d+\S* ", line) for line in _first_lines(source)):
         matrix = bare_matrix(source.path, " ")  # as `numpy.savetxt` writes
         return Found("a table", source.names(len(matrix)), matrix)
-    if header is None and _names_columns(_first_lines(source)):
+    if header is None and _starts_with_header(_first_lines(source)):
         return read_delimited(source, " ")
     if header is None:
         widths = Counter(map(_trailing_numbers, _first_lines(source)))
@@ -54,10 +54,8 @@ def read(source: Source) -> Found:
         count, width = int(header[1]), int(header[2])
         check_count(count, "vectors by its first line", source)
         if _is_binary(source.head[header.end() :], width):
-            form, (ids, matrix) = (
-                "word2vec binary",
-                _read_binary(source.path, header.end(), count, width),
-            )
+            form = "word2vec binary"
+            ids, matrix = _read_binary(source.path, header.end(), count, width)
         else:
             form, (ids, matrix) = "word2vec text", _read_text(source, width, counted=True)
         if len(ids) != count:
@@ -97,12 +95,12 @@ def _first_lines(source: Source) -> list[str]:
     return list(filter(None, lines[:-1] or lines))[:100]  # the last may be cut off
 
 
-def _names_columns(lines: list[str]) -> bool:
-    """Whether the first line is a table's header, such as `id x y` or `word 0 1`."""
+def _starts_with_header(lines: list[str]) -> bool:
+    """Tell whether the first line is a table's header, such as `id x y` or `word 0 1`."""
     key, *rest = lines[0].split()
     is_counting = rest in ([str(i) for i in range(n, n + len(rest))] for n in (0, 1))
     is_header = is_counting or not any(map(_NUMBER.fullmatch, rest))
-    return bool(rest) and is_header and names_ids(key) and key != "#"
+    return bool(rest) and is_header and is_id_heading(key) and key != "#"
 
 
 def _trailing_numbers(line: str) -> int:
@@ -111,7 +109,7 @@ def _trailing_numbers(line: str) -> int:
 
 
 def _is_binary(body: bytes, width: int) -> bool:
-    """Text unless the first row fails as text and the bytes after its key are not all printable."""
+    """Tell whether the first record is binary: it is no row of text, and has unprintable bytes."""
     first = body.lstrip().partition(b"\n")[0].decode(errors="replace")
     if _trailing_numbers(first) >= width:
         return False
@@ -128,18 +126,20 @@ def _read_text(source: Source, width: int, *, counted: bool) -> tuple[pl.Series,
             rows = block.with_columns(text.str.strip_chars(" \t")).filter(text != "")
             rows, skip = rows[int(skip) :], skip and rows.is_empty()
             if len(rows):
-                key, table = _regular(rows["text"], width) or _from_the_right(source, rows, width)
+                key, table = _parse_simple_rows(rows["text"], width) or _parse_from_right(
+                    source, rows, width
+                )
                 keys.append(key)
                 yield table
 
-    matrix = stacked(tables(counted))
+    matrix = stack_text_rows(tables(counted))
     if not keys:
         raise InputError(f"{source} holds no vectors. Check that it was saved in full.")
     return pl.concat(keys, rechunk=True), matrix
 
 
-def _regular(lines: pl.Series, width: int) -> tuple[pl.Series, Array] | None:
-    """The quick way, for rows that are just a key and finite numbers; None for any others."""
+def _parse_simple_rows(lines: pl.Series, width: int) -> tuple[pl.Series, Array] | None:
+    """Parse rows that are just a key and finite numbers quickly, or return None."""
     if width > min(len(lines[0]), 10 * len(lines)):
         return None
     try:
@@ -150,24 +150,19 @@ def _regular(lines: pl.Series, width: int) -> tuple[pl.Series, Array] | None:
     return (table["0"], matrix) if len(table) == len(lines) and np.isfinite(matrix).all() else None
 
 
-def _from_the_right(source: Source, rows: pl.DataFrame, width: int) -> tuple[pl.Series, Array]:
-    """The last `width` cells are the numbers, so a key may hold spaces."""
-
-    def place(row: int) -> str:
-        return f"{source}, line {rows['line'][row]}"
-
+def _parse_from_right(source: Source, rows: pl.DataFrame, width: int) -> tuple[pl.Series, Array]:
+    """Take each row's last `width` cells as its numbers, so that a key may hold spaces."""
+    block = Block(rows, f"{source}, line", rows["line"])
     cells = rows["text"].str.extract_all(r"[^ \t]+[ \t]*")
     values = cells.list.slice(1).list.tail(width).list.eval(pl.element().str.strip_chars_end())
-    matrix = parse_numbers(values, width, place)
+    matrix = parse_numbers(values, width, block.place)
     key_cells = pl.first().list.head(pl.first().list.len() - width)
     keys = cells.to_frame().select(key_cells.list.join("").str.strip_chars_end(" \t")).to_series()
-    if len(
-        extra := keys.str.contains(r" (?:-\d+\.\d+|\d+\.\d{3,}|0\.\d+)(?:e[-+]?\d+)?$").arg_true()
-    ):
-        raise InputError(
-            f"{place(extra[0])}: there are more than {width} numbers. Correct the row or the "
-            "first line; if the key ends in a number, save the vectors as a table with tabs."
-        )
+    block.refuse(
+        keys.str.contains(r" (?:-\d+\.\d+|\d+\.\d{3,}|0\.\d+)(?:e[-+]?\d+)?$"),
+        f"there are more than {width} numbers. Correct the row or the first line; "
+        "if the key ends in a number, save the vectors as a table with tabs.",
+    )
     return keys, matrix
 
 
@@ -185,20 +180,20 @@ def _read_binary(path: Path, position: int, count: int, width: int) -> tuple[pl.
         for _ in range(len(matrix[part])):
             space = data.find(b" ", position, position + _LONGEST_KEY)
             key = data[position : max(space, position)].removeprefix(b"\n").decode(errors="replace")
-            if not key or space + 1 + size > len(data) or _ASTRAY.search(key):
-                raise _astray(path, position, len(ids) + len(keys))
+            if not key or space + 1 + size > len(data) or _NOT_IN_KEYS.search(key):
+                raise _unreadable_record(path, position, len(ids) + len(keys))
             position = space + 1 + size
             keys.append(key)
             rows.append(data[space + 1 : position])
         ids.append(pl.Series(keys))
         matrix[part] = np.frombuffer(b"".join(rows), "<f4").reshape(-1, width)
-        release_bytes(data, start, position)
+        mapped.release(np.frombuffer(data, np.uint8)[start:position])
     if len(data) - position > 1:
-        raise _astray(path, position, count)
+        raise _unreadable_record(path, position, count)
     return ids, matrix
 
 
-def _astray(path: Path, position: int, read: int) -> InputError:
+def _unreadable_record(path: Path, position: int, read: int) -> InputError:
     return InputError(
         f"{path}, byte {position:,}: the records go astray after {read:,} vectors. The "
         "file is cut short, or a key holds a space or is not UTF-8. Save it in the text form."
