@@ -33,8 +33,8 @@ from aspecta.ids import check_count
 from aspecta.notes import log
 from aspecta.vectors import Vectors
 
-# Each module has `claims(source) -> bool`, `read(source) -> Found`, and `FILES`: the patterns of
-# its main file in a folder. The first that claims a source reads it, so general ones come last.
+# Each module has `claims(source)`, `read(source)` and `FILES`, the patterns of its main file in
+# a folder. The first that claims a source reads it, so general ones come last.
 # A folder with several main files is refused, unless the module sets `ANY_OF_SEVERAL`.
 VECTOR_FORMATS = (
     *(own, pykeen, libkge, openke, pyg, ampligraph, gensim, dglke, biggraph, neo4j),

@@ -154,9 +154,9 @@ def is_id_heading(cell: str) -> bool:
 def first_vector(table: TextTable) -> int | None:
     """Find the first row that holds a vector. pandas' header `,0,1,2` is numbers, but is none."""
     rows = table.top[: TITLE_ROWS + 1]
-    kinds = [[_kind(cell) for cell in cells if cell] for cells in rows]
-    has_fractions = any("number" in row for row in kinds)
-    for row, (cells, found) in enumerate(zip(rows, kinds, strict=True)):
+    has_fractions = any(_kind(cell) == "number" for cells in rows for cell in cells)
+    for row, cells in enumerate(rows):
+        found = [_kind(cell) for cell in cells if cell]
         if len(found) < 2:
             continue
         is_full = len(cells) == len(rows[-1]) and "text" not in found[1:]
