@@ -1,6 +1,6 @@
-"""Search, review and erasure: speed beside a peer, and quality beside a baseline.
+"""Search and erasure: speed beside a peer, and quality beside a baseline.
 
-ASPECTA_TEST_DATA=DIR python benchmarks/uses.py [search] [cold] [erase] [review] [transfer]
+ASPECTA_TEST_DATA=DIR python benchmarks/uses.py [search] [cold] [erase] [transfer]
 """
 
 import os
@@ -114,11 +114,6 @@ def erase():
     print(f"logistic regression on the saved vectors: AUC {score:.3f}")
 
 
-def review():
-    for seed in range(3):
-        print(f"review, seed {seed}:", people().review(check=True, seed=seed).check.rows())
-
-
 def transfer():
     """Search on half of the relations; judge held-out members' neighbours on the other half."""
     space = people()
@@ -149,6 +144,6 @@ def transfer():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (search, cold, erase, review, transfer)}
+    parts = {part.__name__: part for part in (search, cold, erase, transfer)}
     for wanted in sys.argv[1:] or parts:
         parts[wanted]()

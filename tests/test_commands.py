@@ -144,6 +144,17 @@ def test_deep_nesting_gives_one_plain_message(cli, world, tmp_path, here, openin
         assert run.status == 2 and message in run.err.splitlines()[-1]
 
 
+def test_deep_nesting_in_a_stored_file_gives_one_plain_message(cli, world, here):
+    aspecta.fit(world.graph(), world.vectors, "person", probe="linear").save("space")
+    Path("v.safetensors").write_bytes((100_005).to_bytes(8, "little") + b'{"a":' + b"[" * 100_000)
+    assert cli("export", "v.safetensors", "--to=v.csv").status == 2
+    for file in Path("space").glob("[!.]*.json"):
+        sound = file.read_bytes()
+        file.write_text("[" * 100_000)
+        assert cli("cluster", "space").status == 2
+        file.write_bytes(sound)
+
+
 def test_the_report_gets_figures_that_are_not_yet_rounded(world, tmp_path):
     space = aspecta.fit(world.graph(), world.vectors, "person", probe="linear")
     replace(space, axes=space.axes.with_columns(kappa=0.66495)).save(tmp_path / "out")

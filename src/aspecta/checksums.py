@@ -47,7 +47,14 @@ class StoredFiles:
             try:
                 entries = json.loads(path.read_bytes()).items()
                 self._listed = {name: (e["bytes"], str(e["crc32"])) for name, e in entries}
-            except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            except (
+                OSError,
+                ValueError,
+                KeyError,
+                TypeError,
+                AttributeError,
+                RecursionError,
+            ) as error:
                 raise self.damaged(path, "it is missing, or lists no checksums") from error
 
     @property

@@ -22,7 +22,13 @@ _opened: ContextVar[set[Path] | None] = ContextVar("opened", default=None)
 
 
 def export(
-    source: Any, to: StrPath, *, space: str | None = None, ids: Any = None, overwrite: bool = False
+    source: Any,
+    to: StrPath,
+    *,
+    space: str | None = None,
+    ids: Any = None,
+    overwrite: bool = False,
+    fitted: bool = False,
 ) -> list[Path]:
     """Write vectors with their ids, labels and axis names. Returns the files written.
 
@@ -32,12 +38,14 @@ def export(
         space: Which one, if the folder holds several.
         ids: Names the rows of vectors that have no names.
         overwrite: Whether an existing file may be replaced. No file of the source ever is.
+        fitted: Write a space's coordinates from probes that were trained on the members' own
+            labels, as the paper does. By default each comes from a fit without that label.
     """
-    return export_vectors(source, to, space=space, ids=ids, overwrite=overwrite)[1]
+    return export_vectors(source, to, space=space, ids=ids, overwrite=overwrite, fitted=fitted)[1]
 
 
 def export_vectors(
-    source: Any, to: StrPath, *, space: str | None, ids: Any, overwrite: bool
+    source: Any, to: StrPath, *, space: str | None, ids: Any, overwrite: bool, fitted: bool
 ) -> tuple[Vectors, list[Path]]:
     """`export`, which also hands back what it wrote."""
     target = Path(to).expanduser()
@@ -49,13 +57,17 @@ def export_vectors(
         raise InputError(f"{source} is no folder that `fit` saved. Leave out --space.")
     if isinstance(source, Space | Vectors):
         refuse_unused("on a space or on Vectors, whose rows have names", ids=ids)
+    if isinstance(source, Space):
+        source = source.coordinates if fitted else source.left_out_coordinates()
+    else:
+        refuse_unused("on vectors, which are written as they are", fitted=fitted or None)
     sources = {path, *path.rglob("*")} if path else set()
     if path is not None and path.name in own.FILES:  # Polars opens this one, unseen by Python
         sources.add(path.with_name("trained_on.parquet"))
     if isinstance(ids, str | PathLike):
         sources.add(Path(ids).expanduser())
     with _noting_opened_files(sources) if overwrite else nullcontext():
-        vectors = source.coordinates if isinstance(source, Space) else read_vectors(source, ids=ids)
+        vectors = read_vectors(source, ids=ids)
     return vectors, write_file(vectors, target, overwrite=overwrite, sources=sources)
 
 

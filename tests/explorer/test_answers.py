@@ -45,9 +45,10 @@ def test_colours_tell_the_known_from_the_inferred(ask, people):
     texts = np.array([entry["text"] for entry in about["legend"]])[codes]
     labels = people.labels[:, people.axis_position("job = cook")]
     assert set(texts[labels == 1]) == {"has it"}
-    assert set(texts[labels == 0]) == {"does not have it"}
-    cooks = people.original(np.arange(people.members))[:, :3].argmax(axis=1) == 0
-    np.testing.assert_array_equal(texts == "unknown, inferred to have it", cooks & (labels == -1))
+    assert set(texts[labels == 0]) == {"not stated"}
+    for row in np.flatnonzero(labels == -1)[:5].tolist():
+        told = people.explain(people.coordinates.ids[row]).axes.filter(axis="job = cook")
+        assert texts[row].startswith(told["status"].item())
 
 
 def test_colouring_by_a_relation_counts_its_values(ask, people):

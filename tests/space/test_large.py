@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 
 import aspecta
 from aspecta import mapped, names
-from aspecta.space.uses import bias, review_check, suspects
+from aspecta.space.uses import bias
 
 QUESTIONS = {
     "similar": lambda s: s.similar("p0003", original=True),
@@ -54,10 +54,13 @@ def test_blocks_change_no_answer(space, shrink_limits, tmp_path, question):
 def test_probabilities_in_blocks(space, world, shrink_limits):
     shrink_limits()
     expected = 1 / (1 + np.exp(-space.probes.slope * space.left_out - space.probes.intercept))
-    np.testing.assert_allclose(space.probabilities().matrix, expected, atol=1e-6)
+    found = space.probabilities().matrix
+    np.testing.assert_allclose(found[:540], expected[:540], atol=1e-6)
+    np.testing.assert_array_equal(space.transform(world.vectors, probabilities=True).matrix, found)
+    new = aspecta.Vectors(["new"], world.vectors.matrix[:1])
     np.testing.assert_allclose(
-        space.transform(world.vectors, probabilities=True).matrix,
-        space.probes.probabilities(space.transform(world.vectors).matrix),
+        space.transform(new, probabilities=True).matrix,
+        space.probes.probabilities(space.transform(new).matrix),
     )
 
 
@@ -96,7 +99,7 @@ def test_what_is_read_late_outlives_the_folder(saved, world, shrink_limits, tmp_
         ("spaces/0/coordinates.npy", ["cluster"]),
         ("spaces/0/left_out.npy", ["find", "--with", "male"]),
         ("spaces/0/left_out.npy", ["bias", "gender"]),
-        ("spaces/0/left_out.npy", ["review"]),
+        ("spaces/0/inferred.npy", ["review"]),
         ("original/vectors.npy", ["similar", "p0003", "--original"]),
         ("original/ids.txt", ["similar", "p0003"]),
     ],
@@ -142,33 +145,6 @@ def test_a_search_verifies_only_the_files_that_it_reads(space, saved, shrink_lim
 def test_a_saved_space_is_in_format_2(saved):
     assert json.loads((saved / "spaces.json").read_text())["format"] == 2
     assert aspecta.read_vectors(saved / "original").ids == aspecta.load(saved).vectors.ids
-
-
-def test_bias_beyond_the_graph_is_the_partial_correlation(space):
-    group, axis = (space.axis_position(name) for name in ("female", "pilot"))
-    both = (space.labels[:, [group, axis]] >= 0).all(axis=1)
-    control = np.column_stack([np.ones(both.sum()), space.labels[both, axis]])
-    pair = np.column_stack([space.left_out[both, axis], space.labels[both, group]])
-    rest = pair - control @ np.linalg.lstsq(control, pair)[0]
-    found = space.bias("female").leans.filter(axis="job = pilot")["beyond_graph"].item()
-    assert found == pytest.approx(np.corrcoef(rest.T)[0, 1])
-
-
-def test_a_short_review_is_the_top_of_the_whole_one(space):
-    whole, short = (space.review(k=k, confidence=0.5) for k in (10_000, 3))
-    assert short.found == {"missing": len(whole.missing), "wrong": len(whole.wrong)}
-    assert short.missing.equals(whole.missing.head(3)) and short.wrong.equals(whole.wrong.head(3))
-
-
-def test_a_large_review_is_calibrated_and_checked_on_samples(space, monkeypatch):
-    space = replace(space, unseen=np.asarray(space.labels) >= 0)
-    whole = space.review(on="gender", k=1000).missing
-    monkeypatch.setattr(suspects, "MOST_CALIBRATED", 400)
-    monkeypatch.setattr(review_check, "MOST_MEMBERS", 400)
-    result = space.review(on="gender", k=1000, check=True)
-    assert len(set(result.missing["id"]) ^ set(whole["id"])) <= 3 < len(whole)
-    assert result.checked_members == 400 and "on 400 members drawn at random" in repr(result)
-    assert result.check["precision"].min() > 0.8
 
 
 WORDS = st.text("aAiIİıßΣσς _.(/é東", min_size=1, max_size=4)

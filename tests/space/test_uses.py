@@ -1,4 +1,3 @@
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -55,19 +54,14 @@ def test_weak_and_duplicate_axes_do_not_drown_good_ones(space):
     assert "no better than chance" in repr(space.similar("p0003", on="luck"))
 
 
-def test_explain_marks_known_and_inferred(space, world):
-    for row, status in ((3, "known"), (599, "inferred")):
-        axis = "gender = female" if world.female[row] else "gender = male"
-        assert space.explain(f"p{row:04}").axes.filter(axis=axis)["status"].item() == status
+def test_explain_tells_where_two_members_differ(space, world):
     other = int(np.flatnonzero(world.female != world.female[3])[0])
     assert any("gender = " in line for line in space.explain("p0003", f"p{other:04}").differs)
 
 
-def test_the_share_accounted_for_is_the_planted_variance(space, world):
-    # Of 16 dimensions of unit noise, the 13 with no planted aspect cannot be recovered, except for
-    # the one that each luck axis happens to read.
-    total = world.vectors.matrix.var(axis=0).sum()
-    assert 1 - 13.5 / total < space.explain("p0003").accounted_for < 1 - 11 / total
+def test_explain_claims_no_share_of_the_vector(space):
+    result = space.explain("p0003")
+    assert "account" not in repr(result) + str(result.to_json())
 
 
 def test_find_ranks_by_wanted_and_unwanted(space, world):
@@ -82,46 +76,6 @@ def test_clusters_are_the_planted_groups_and_bear_their_names(space, world):
     result = space.cluster(3, on="job")
     assert adjusted_rand_score(world.job, result.members["cluster"]) > 0.95
     assert {name.split(";")[0] for name in result["name"]} == {f"job = {job}" for job in JOBS}
-
-
-def test_review_finds_the_missing_and_the_wrong(world):
-    flipped = [f"p{i:04}" for i in range(0, 50, 10)]
-    swap = pl.col("tail").replace({"male": "female", "female": "male"})
-    triples = world.triples.with_columns(
-        tail=pl.when(pl.col("head").is_in(flipped)).then(swap).otherwise("tail")
-    )
-    result = aspecta.fit(world.graph(triples), world.vectors, "person").review(k=100)
-    assert sorted(result.wrong["id"][:5]) == flipped
-    assert len(result.missing) > 50 and min(rows_of(result.missing)) >= 540
-    assert (
-        (result.missing["value"] == "female") == world.female[rows_of(result.missing)]
-    ).mean() > 0.95
-    assert "luck" not in result.wrong["relation"]
-
-
-def test_review_trusts_stored_facts_less_for_members_without_any(world):
-    """The vectors store luck where it was trained on; elsewhere that dimension is noise."""
-    rng = np.random.default_rng(0)
-    lucky = world.triples.filter(relation="luck")["tail"].to_numpy() == "good"
-    trained = np.arange(600) >= 200
-    stored = np.where(trained, 2.0 * lucky - 1, rng.choice([-1, 1], 600))
-    known = world.triples.filter((pl.col("relation") != "luck") | (pl.col("head") >= "p0080"))
-    matrix = np.column_stack([world.vectors.matrix, stored])
-    vectors = aspecta.Vectors(
-        world.vectors.ids, matrix, trained_on=known.filter(pl.col("head") >= "p0200")
-    )
-    space = aspecta.fit(world.graph(known), vectors, "person", probe="linear")
-    assert space.review(on="luck").missing.is_empty()
-    assert len(replace(space, unseen=np.zeros_like(space.unseen)).review(on="luck").missing) == 20
-    check = space.review(on=["gender", "job"], check=True).check
-    assert (check["precision"] > 0.8).all() and (check["baseline"] < 0.7).all()
-
-
-def test_review_is_wary_of_a_relation_that_few_members_have(world):
-    few = world.triples.filter((pl.col("relation") != "gender") | (pl.col("head") < "p0100"))
-    space = aspecta.fit(world.graph(few), world.vectors, "person", probe="linear")
-    assert space.review().missing.is_empty()
-    assert 0.9 < space.review(on="gender").missing["probability"].max() < 0.99
 
 
 def test_a_path_answers_to_its_first_relation_and_bias_asks_which_value(world, tmp_path):
@@ -146,7 +100,7 @@ def test_bias_shows_the_graphs_lean_and_adds_none_where_the_vectors_add_none(spa
     assert pilot["graph_lean"] == pytest.approx(expected) and expected < -0.3
     assert pilot["lean"] == pytest.approx(expected, abs=0.05)
     assert abs(leans["luck = good"]["graph_lean"]) < leans["luck = good"]["margin"] * 1.5
-    assert "gender = male" not in leans
+    assert "gender = male" not in leans and "beyond_graph" not in pilot
 
 
 @pytest.mark.parametrize(

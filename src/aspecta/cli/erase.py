@@ -1,7 +1,6 @@
 """`aspecta erase`."""
 
 from pathlib import Path
-from shlex import quote
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -10,6 +9,7 @@ from aspecta.cli.jobs import Scheduler, writing_to
 from aspecta.cli.mining import MINING_DEFAULTS, MiningOptions
 from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, IdsPath, Json, Seed
 from aspecta.cli.printing import print_result
+from aspecta.display import command_line
 from aspecta.folders import check_output
 from aspecta.notes import log
 
@@ -58,5 +58,5 @@ def erase(
     print_result(erased.figures, json)
     log.info(
         f"\nThe new vectors are in {out}. Give that folder as --vectors, or write it in another "
-        f"format: aspecta export {quote(str(out))} --to erased.parquet"
+        f"format.\nNext: {command_line('export', out, to='erased.parquet')}"
     )

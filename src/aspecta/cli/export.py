@@ -14,6 +14,7 @@ def export(
     space: str | None = None,
     ids: IdsPath = None,
     overwrite: bool = False,
+    fitted: bool = False,
     json: Json = False,
 ) -> None:
     """Write a space, or any readable vectors, in another format.
@@ -24,10 +25,14 @@ def export(
             (word2vec text) or .bin (word2vec binary).
         space: Which space, if the folder holds several.
         overwrite: Replace the file if it exists.
+        fitted: Write the paper's form of a space, from probes that were trained on the members' own
+            labels. By default each coordinate comes from a fit without the member's label.
     """
     from aspecta.exporting import export_vectors
 
-    vectors, files = export_vectors(source, to, space=space, ids=ids, overwrite=overwrite)
+    vectors, files = export_vectors(
+        source, to, space=space, ids=ids, overwrite=overwrite, fitted=fitted
+    )
     names = [str(path) for path in files]
     if json:
         print_json(

@@ -16,16 +16,19 @@ _VALUE_COLOURS = ("blue", "orange", "green", "purple", "red", "cyan", "gold", "p
 
 
 def by_axis(space: Space, name: str) -> tuple[Legend, Ints]:
-    """What the graph says of each member; where it is silent, what the axis does."""
+    """What the graph says of each member; where it is silent, what can be inferred."""
     axis = space.axis_position(name)
     labels = space.labels[:, axis]
-    codes = np.where(labels == UNKNOWN, 3 - (space.left_out[:, axis] > 0), 1 - labels)
-    mapped.release(labels, space.left_out[:, axis])
+    codes = np.where(labels == UNKNOWN, 4, 1 - labels)
+    rows, chances = space.inference.of_axis(axis, labels)
+    codes[rows] = 2 + (chances < 0.5)
+    mapped.release(labels)
     entries = [
         ("has it", "blue"),
-        ("does not have it", "orange"),
-        ("unknown, inferred to have it", "green"),
-        ("unknown, inferred not to", "grey"),
+        ("not stated", "orange"),
+        ("inferred to have it", "green"),
+        ("inferred not to", "slate"),
+        ("cannot tell", "grey"),
     ]
     return _counted(entries, codes)
 

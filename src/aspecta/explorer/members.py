@@ -8,7 +8,7 @@ import polars as pl
 
 from aspecta.arrays import Floats, Ints
 from aspecta.space.space import Space
-from aspecta.space.uses.explain import accounted_for, profile
+from aspecta.space.uses.explain import profile
 from aspecta.space.uses.similar import compared, nearest_originals
 
 _MATCHES = 10
@@ -66,8 +66,7 @@ def entity(space: Space, name: str) -> dict[str, Any]:
     row = space.member_position(name)
     member = named(space, np.array([row]))[0]
     return member | {
-        "profile": profile(space, row).select("axis", "probability", "status").to_dicts(),
-        "accounted_for": accounted_for(space, [row])[1][0],
+        "profile": profile(space, row).select("axis", "probability", "status", "reason").to_dicts(),
         **_facts(space, member["id"]),
     }
 

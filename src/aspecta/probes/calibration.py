@@ -12,6 +12,11 @@ def sigmoid(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
+def logit(probabilities: Floats) -> Floats:
+    inside = np.clip(probabilities, 1e-6, 1 - 1e-6)
+    return np.log(inside / (1 - inside))
+
+
 def fit_sigmoid(
     scores: Floats, positive: Bools, mass: Floats | None = None
 ) -> tuple[Floats, Floats]:

@@ -52,23 +52,31 @@ class _Solved:
     centre: Floats
     scale: Floats
     solution: Solution
+    optimism: Floats | None
+    """For a linear solution from sums: how far its own label moves a negative's and a positive's
+    score, on average in the sample."""
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     probes: Probes
-    parts: list[_Solved]
+    parts: list[tuple[Group, _Solved]]
 
     def leave_out(self, scores: Floats) -> Floats:
         """Overwrite each label's cell with its score from a fit without its row.
 
-        Past MOST_ROWS members that is done for the sample. The kernel never saw the others, and
-        one of them moves its own linear score by only about dimension / members.
+        Past MOST_ROWS members that is exact for the sample. The kernel never saw the others, and
+        their linear scores lose the mean pull of a member's own label.
         """
-        for part in self.parts:
-            for column, left_out in zip(part.columns, part.solution.left_out.T, strict=True):
-                scores[:, column][part.rows] = left_out
-                mapped.release(scores[:, column])
+        for group, part in self.parts:
+            for at, column in enumerate(part.columns):
+                own = scores[:, column]
+                if part.optimism is not None:
+                    yes = group.positive[np.searchsorted(group.columns, column)]
+                    for side, optimism in zip((~yes, yes), part.optimism[:, at], strict=True):
+                        own[bits.members(side & group.mask)] -= optimism
+                own[part.rows] = part.solution.left_out[:, at]
+                mapped.release(own)
         return scores
 
     def left_out(self, members: int) -> Floats:
@@ -136,9 +144,13 @@ def fit_each(
 
     fits = []
     for number, known in enumerate(trainings):
-        own = (each for (owner, _), each in zip(numbered, solved, strict=True) if owner == number)
-        parts = [part for each in own for part in each]
-        fits.append(Fit(_assembled(points, positive, known, parts), parts))
+        parts = [
+            (group, part)
+            for (owner, _), group, each in zip(numbered, groups, solved, strict=True)
+            for part in each
+            if owner == number
+        ]
+        fits.append(Fit(_assembled(points, positive, known, [part for _, part in parts]), parts))
     return fits
 
 
@@ -170,10 +182,20 @@ def _solve(function: str, seed: int, item: _Item) -> list[_Solved]:
     points, centre, scale = standardised(vectors, moments)
     problem = Problem(points, positive, seed, mass, moments and scaled(moments, scale))
     return [
-        _Solved(rows, columns[solution.columns], centre, scale, solution)
+        _Solved(
+            rows, columns[solution.columns], centre, scale, solution, _optimism(problem, solution)
+        )
         for solution in resolve_name(function)(problem)
         if len(solution.columns)
     ]
+
+
+def _optimism(problem: Problem, solution: Solution) -> Floats | None:
+    if problem.moments is None or solution.landmarks is not None:
+        return None
+    gaps = problem.points @ solution.weights + solution.bias - solution.left_out
+    positive = problem.positive[:, solution.columns]
+    return np.array([np.mean(gaps, axis=0, where=side) for side in (~positive, positive)])
 
 
 def _assembled(points: Rows, positive: Bits, known: Bits, parts: list[_Solved]) -> Probes:

@@ -26,6 +26,7 @@ def reading(path: object) -> Iterator[None]:
         TypeError,
         EOFError,
         SyntaxError,
+        RecursionError,
         TokenError,
         BadZipFile,
         pl.exceptions.PolarsError,

@@ -9,9 +9,11 @@ import numpy as np
 import polars as pl
 
 from aspecta import mapped, names
-from aspecta.arrays import Bools, Floats, Ints, row_blocks
-from aspecta.errors import InputError
+from aspecta.arrays import UNKNOWN, Bools, Floats, Ints, row_blocks, strided
+from aspecta.errors import InputError, examples
 from aspecta.folders import StrPath
+from aspecta.inference.result import Inference
+from aspecta.probes.calibration import sigmoid
 from aspecta.probes.fitted import Probes
 from aspecta.space.selection import AxisNames, one_axis
 from aspecta.vectors import Vectors
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 MOST_AXES_FOR_EQUAL = 12
 """With more axes, hardly any two members have all labels equal, and graded likeness leads."""
+_COMPARED = 1000
+_ROUNDING = 0.1  # how far one model's vector may move in a file, as a share of the vectors' spread
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,6 +59,7 @@ class Space:
     """What the space was fitted from: the graph's size and classes, and the class's relations."""
     index: "Index | None" = None
     """What `similar(approximate=True)` searches: see `indexed`."""
+    saved_inference: Inference | None = None
 
     @property
     def members(self) -> int:
@@ -75,12 +80,49 @@ class Space:
                 f"{vectors.name} has {vectors.dim} dimensions, but this space was fitted on "
                 f"{self.vectors.name}, which has {self.vectors.dim}. Use that model's vectors."
             )
+        self._check_same_model(vectors)
         scores = self.probes.decide(vectors.matrix)
-        return self._on_axes(vectors, self._calibrated(scores) if probabilities else scores)
+        if probabilities:
+            members = self.coordinates.ids.positions(vectors.ids)
+            for part in mapped.blocks(scores):
+                block, rows = self.probes.probabilities(scores[part]), members[part]
+                block[rows >= 0] = self._probabilities(rows[rows >= 0])
+                scores[part] = block
+        return self._on_axes(vectors, scores)
+
+    def left_out_coordinates(self) -> Vectors:
+        """`left_out` with ids and names: features that do not give the members' labels away."""
+        by_row = mapped.new_matrix(self.left_out.shape, np.float32)
+        for part in mapped.blocks(by_row, self.left_out):
+            by_row[part] = self.left_out[part]
+        return self._on_axes(self.coordinates, by_row)
 
     def probabilities(self) -> Vectors:
         """Each member's calibrated probability of each aspect, judged without its own label."""
-        return self._on_axes(self.coordinates, self._calibrated(self.left_out))
+        found = mapped.new_matrix(self.labels.shape, np.float32)
+        for part in mapped.blocks(found):
+            found[part] = self._probabilities(np.arange(*part.indices(self.members)))
+        return self._on_axes(self.coordinates, found)
+
+    @cached_property
+    def inference(self) -> Inference:
+        """The probabilities of facts that the graph does not state."""
+        if self.saved_inference is not None:
+            return self.saved_inference
+        from aspecta.inference.infer import Known, infer
+        from aspecta.inference.links import Links
+
+        links = Links.of(self.triples, self.coordinates.ids.series)
+        known = Known(
+            links, self.axes["relation"], self.labels, self.unseen, self.left_out, self.probes.slope
+        )
+        return infer(known, self.settings["seed"])
+
+    @cached_property
+    def frequencies(self) -> Floats:
+        """For each axis, the share of its labelled members who have the aspect."""
+        positives, negatives = self.axes["positives"], self.axes["negatives"]
+        return (positives / (positives + negatives).clip(1)).to_numpy()
 
     def similar(
         self,
@@ -146,17 +188,19 @@ class Space:
         confidence: float = 0.8,
         check: bool = False,
         seed: int = 0,
+        to: StrPath | None = None,
     ) -> "Result":
         """The k facts most likely missing from the graph, and the k most likely wrong.
 
         Args:
             on: Review only these axes or relations.
-            confidence: The least probability with which an axis must contradict the graph.
-            check: Also measure the precision, by hiding facts, planting errors and fitting again.
+            confidence: The least probability with which the graph must be contradicted.
+            check: Also measure the precision, by hiding facts, planting errors and asking again.
+            to: Also write the lists: as a table to .csv or .parquet, or as triples to .tsv.
         """
         from aspecta.space.uses.review import review
 
-        return review(self, on, k, confidence, check, seed)
+        return review(self, on, k, confidence, check, seed, to)
 
     def bias(self, sensitive: str, *, on: AxisNames = ()) -> "Result":
         """How far each other axis leans on a sensitive one, beside how far the graph does."""
@@ -238,11 +282,29 @@ class Space:
 
         return axes_overview(self.name, self.members, self.axes)._repr_html_()
 
-    def _calibrated(self, scores: Floats) -> Floats:
-        probabilities = mapped.new_matrix(scores.shape, np.float32)
-        for part in mapped.blocks(scores, probabilities):
-            probabilities[part] = self.probes.probabilities(scores[part])
-        return probabilities
+    def _probabilities(self, rows: Ints) -> Floats:
+        """The probes' own calibration holds only for facts that the vectors were trained on."""
+        labels, unseen, scores, logits = (
+            mapped.gather(matrix, rows)
+            for matrix in (self.labels, self.unseen, self.left_out, self.inference.logits)
+        )
+        told = ~np.isnan(logits) & (unseen | self.inference.can_tell)
+        inferred = np.where(told, sigmoid(logits.astype(np.float32)), self.frequencies)
+        return np.where(unseen | (labels == UNKNOWN), inferred, self.probes.probabilities(scores))
+
+    def _check_same_model(self, vectors: Vectors) -> None:
+        """Raise if entities that both have are in other places, as after another training."""
+        own = self.vectors.ids.positions(vectors.ids)
+        shared = strided(np.flatnonzero(own >= 0), _COMPARED)
+        spread = self.original(strided(np.arange(self.members), _COMPARED)).var(axis=0).sum()
+        gaps = np.square(vectors.rows(shared) - self.vectors.rows(own[shared])).sum(axis=1)
+        moved = shared[gaps > _ROUNDING**2 * spread]
+        if 5 * len(moved) > len(shared):
+            raise InputError(
+                f"{vectors.name} is not the model that this space was fitted on: "
+                f"{examples(vectors.ids.take(moved))} have other vectors in {self.vectors.name}. "
+                "Another seed, training run or order of columns needs a fit of its own."
+            )
 
     def _on_axes(self, entities: Vectors, matrix: Floats) -> Vectors:
         columns = self.coordinates.columns

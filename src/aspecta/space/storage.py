@@ -15,6 +15,7 @@ from aspecta.arrays import Ints
 from aspecta.checksums import StoredFiles, write_checksums
 from aspecta.errors import InputError, examples
 from aspecta.folders import StrPath, output_folder
+from aspecta.inference.result import Inference
 from aspecta.probes.fitted import Probes
 from aspecta.space.damage import REMEDY, reading
 from aspecta.space.originals import SavedVectors, Unverified, read_originals, write_originals
@@ -29,6 +30,9 @@ KIND = "fit"
 _CHECKSUMS = "spaces.crc32.json"
 _SEARCH_INDEX = "index.usearch"
 _LISTED = 40
+_FEW_SPACES, _MANY_MEMBERS = 10, 20_000
+"""Among more spaces, only those with more members are saved with their inference. For each of the
+others it takes about a second, when it is first needed."""
 _MATRICES = ("left_out", "labels", "unseen")
 
 
@@ -55,6 +59,7 @@ def save(spaces: Spaces, path: StrPath) -> None:
         saved_rows = write_originals(spaces, folder)
         entries = [
             _write_space(space, _place(folder, number), saved_rows[space.original_rows])
+            | _write_inference(space, _place(folder, number), len(spaces))
             for number, space in enumerate(spaces.values())
         ]
         index = {"format": FORMAT, "aspecta": version("aspecta"), "spaces": entries}
@@ -171,6 +176,25 @@ def _write_space(space: Space, folder: Path, original_rows: Ints) -> dict[str, A
     }
 
 
+def _write_inference(space: Space, folder: Path, spaces: int) -> dict[str, Any]:
+    if spaces > _FEW_SPACES and space.members <= _MANY_MEMBERS:
+        return {}
+    inference = space.inference
+    mapped.save_npy(folder / "inferred.npy", inference.logits)
+    inference.further.write_parquet(folder / "further.parquet")
+    axes = inference.axes.to_dict(as_series=False)
+    return {"inference": {"axes": axes, "omitted": inference.omitted}}
+
+
+def _read_inference(stored: StoredFiles, folder: Path, entry: dict[str, Any]) -> Inference:
+    return Inference(
+        stored.matrix(folder / "inferred.npy"),
+        pl.DataFrame(entry["axes"], schema_overrides={"source": pl.String}),
+        _table(stored, folder / "further.parquet"),
+        entry["omitted"],
+    )
+
+
 def _read_space(
     stored: StoredFiles, number: int, entry: dict[str, Any], source: dict[str, Any]
 ) -> Space:
@@ -207,6 +231,8 @@ def _read_space(
         settings=entry["settings"],
         origin=entry["origin"],
         index=_index(folder / _SEARCH_INDEX),
+        saved_inference=entry.get("inference")
+        and _read_inference(stored, folder, entry["inference"]),
     )
     if "original_row" in members:  # without it, they are looked up by id
         vars(space)["original_rows"] = rows = members["original_row"].to_numpy()

@@ -79,7 +79,7 @@ class Checkpoints:
         if seconds <= worthwhile:
             return
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with file.open("wb") as stream:
                 np.savez(stream, plan=np.array(json.dumps(plan).encode()), **arrays)
         except OSError as error:

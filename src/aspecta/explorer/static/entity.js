@@ -7,11 +7,8 @@ import { about, axisNamed, space } from "./space.js";
 import { get, go, watch } from "./view.js";
 
 const TABS = { neighbours: "Neighbours", profile: "Profile", facts: "Facts" };
-const GROUPS = [
-  ["Known from the graph", "blue", (row) => row.status === "known"],
-  ["Inferred: the graph has no value", "green", (row) => row.status === "inferred"],
-  ["Likely, though the graph does not say so", "orange", (row) => row.status === "known not" && row.probability > 0.5],
-];
+const GROUPS = [["Known from the graph", "known", "blue"], ["Inferred: the graph does not state it", "inferred", "green"]];
+const FOLDED = [["Inferred not to hold", "inferred not"], ["Not stated: the graph lists other values", "not stated"]];
 const HINTS = [
   ["Search, or click a point", "to see its neighbours, its profile and its facts."],
   ["Move a slider", "to change what makes two members alike."],
@@ -21,20 +18,22 @@ const HINTS = [
 const tabs = el("div", { class: "tabs" });
 
 function profile(entity) {
+  const having = (status) => entity.profile.filter((row) => row.status === status);
+  const bar = (probability, colour) => probability !== null && [
+    el("span", { class: "track" }, el("i", { style: `width:${100 * probability}%;background:var(--${colour})` })),
+    el("span", {}, percent(probability))];
   const rows = (chosen, colour) => el("div", { class: "bars" }, chosen.map(({ axis, probability }) =>
-    el("div", pickable("bar", false, () => go({ colour: `axis:${axis}` })), axisName(axisNamed.get(axis)),
-      el("span", { class: "track" }, el("i", { style: `width:${100 * probability}%;background:var(--${colour})` })),
-      el("span", {}, percent(probability)))));
-  const others = entity.profile.filter((row) => !GROUPS.some(([, , test]) => test(row)));
-  const rest = [["Known not to hold", "known not"], ["Inferred not to hold", "inferred not"]].map(([title, status]) => {
-    const chosen = others.filter((row) => row.status === status);
-    return chosen.length > 0 && el("details", {}, el("summary", {}, title, el("small", {}, count(chosen.length))), rows(chosen, "grey"));
-  });
+    el("div", pickable(probability === null ? "bar plain" : "bar", false, () => go({ colour: `axis:${axis}` })),
+      axisName(axisNamed.get(axis)), bar(probability, colour))));
+  const folded = (title, chosen, content) =>
+    chosen.length > 0 && el("details", {}, el("summary", {}, title, el("small", {}, count(chosen.length))), content);
+  const untold = having("cannot tell"), reasons = [...new Set(untold.map((row) => row.reason))];
   return el("div", {},
-    el("p", { class: "muted small" }, "Each bar is the probability from the vector alone. Click one to colour the picture by its axis. ",
-      `The axes account for ${percent(entity.accounted_for)} of this vector.`),
-    GROUPS.map(([title, colour, test]) => entity.profile.some(test) && [el("h3", {}, title), rows(entity.profile.filter(test), colour)]),
-    rest);
+    el("p", { class: "muted small" }, "A bar is the probability of a fact that the graph does not state. Click an axis to colour the picture by it."),
+    GROUPS.map(([title, status, colour]) => having(status).length > 0 && [el("h3", {}, title), rows(having(status), colour)]),
+    FOLDED.map(([title, status]) => folded(title, having(status), rows(having(status), "grey"))),
+    folded("Cannot tell", untold, reasons.map((reason) =>
+      [el("p", { class: "muted small" }, reason), rows(untold.filter((row) => row.reason === reason))])));
 }
 
 function facts({ facts: shown, all_facts: all, label }) {

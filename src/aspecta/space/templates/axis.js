@@ -31,7 +31,7 @@ function histogram(view, axis) {
 }
 
 function extremes(view, axis) {
-  return ["Highest", "Lowest", "Unknown, but likely"].map((title, list) => {
+  return ["Highest", "Lowest", "Highest with no value"].map((title, list) => {
     const items = view.space.extremes[axis.index][list].filter((code) => code >= 0).map((code) => {
       const name = view.space.entities[Math.floor(code / 3)];
       return el("li", { class: "clip", title: `${name}: ${LABEL_NAMES[code % 3]}` }, dot(LABEL_COLOURS[code % 3]), name);

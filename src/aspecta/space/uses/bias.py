@@ -20,13 +20,12 @@ _FEWEST = 20
 _TOLD = 20
 _BLOCK = 1 << 14  # small enough to stay in the processor's cache
 _SIDES = [0, 1]
-_LABEL, _GROUP, _SCORE, _VERDICT = range(1, 5)
+_LABEL, _GROUP, _VERDICT = range(1, 4)
 _SCHEMA = pl.Schema(
     {
         "axis": pl.String,
         "lean": pl.Float64,
         "graph_lean": pl.Float64,
-        "beyond_graph": pl.Float64,
         "margin": pl.Float64,
         "members": pl.Int64,
         "at_chance": pl.Boolean,
@@ -35,12 +34,10 @@ _SCHEMA = pl.Schema(
 
 
 def bias(space: "Space", sensitive: str, on: AxisNames) -> Result:
-    """Three correlations with the sensitive label, over the members known on both aspects.
+    """Two correlations with the sensitive label, over the members known on both aspects.
 
     - `lean`: of the label that the axis predicts, without seeing the member's own.
     - `graph_lean`: of the axis's label in the graph.
-    - `beyond_graph`: of the coordinate, among members with the same label (a partial
-      correlation). It is what the vectors add to the graph's own imbalance.
     `margin` is what chance alone would reach one time in twenty.
     """
     axes = space.axes
@@ -60,15 +57,13 @@ def bias(space: "Space", sensitive: str, on: AxisNames) -> Result:
     for axis in np.flatnonzero(others).tolist():
         sums = _products(space.left_out[:, axis], space.labels[:, axis], group)
         size = int(sums[_SIDES, _SIDES].sum())
-        leans: tuple[float | None, ...] = (None,) * 4
+        leans: tuple[float | None, ...] = (None,) * 3
         if size >= _FEWEST:
-            totals, counts = sums[_SIDES], sums[_SIDES, _SIDES]
-            overall = sums - np.outer(totals.sum(axis=0), totals.sum(axis=0)) / size
-            within = sums - totals.T @ (totals / np.maximum(counts, 1)[:, None])
+            totals = sums[_SIDES].sum(axis=0)
+            overall = sums - np.outer(totals, totals) / size
             leans = (
                 _correlation(overall, _VERDICT, size),
                 _correlation(overall, _LABEL, size),
-                _correlation(within, _SCORE, size),
                 1.96 / size**0.5,
             )
         rows.append((axes["name"][axis], *leans, size, axes["at_chance"][axis]))
@@ -78,10 +73,10 @@ def bias(space: "Space", sensitive: str, on: AxisNames) -> Result:
     shown = table.with_columns(axis=marked_names(table.rename({"axis": "name"}))).head(_TOLD)
     section = Section(
         f"Axes of {space.name} that lean on {name}",
-        ["axis", "lean", "the graph's", "beyond the graph", "± by chance"],
+        ["axis", "lean", "the graph's", "± by chance"],
         shown.drop("members", "at_chance").rows(),
-        f"Correlations with {name}: of what the vectors predict (lean), of what the graph states, "
-        "and of the axis among members of whom the graph states the same (beyond the graph).",
+        f"Correlations with {name}: of what the vectors predict (lean), and of what the graph "
+        "states. A gap between the two does not show that the vectors add a bias.",
     )
     return Result({"space": space.name, "sensitive": name, "leans": table}, [section])
 
@@ -92,14 +87,14 @@ def _exclusive(first: Ints, second: Ints) -> bool:
 
 
 def _products(scores: Floats, labels: Ints, group: Ints) -> Floats:
-    """The sums of products of five columns, over the members known on both aspects.
+    """The sums of products of four columns, over the members known on both aspects.
 
-    They are the label's two sides, the sensitive label, the score and the verdict.
+    They are the label's two sides, the sensitive label and the verdict.
     """
-    sums = np.zeros((5, 5))
+    sums = np.zeros((4, 4))
     for part in row_blocks(len(scores), _BLOCK):
         label, held, score = labels[part], group[part], scores[part]
-        columns = np.array([label == 0, label == 1, held, score, score > 0], dtype=np.float64)
+        columns = np.array([label == 0, label == 1, held, score > 0], dtype=np.float64)
         columns *= (label != UNKNOWN) & (held != UNKNOWN)
         sums += columns @ columns.T
     mapped.release(scores, labels)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import row_blocks
+from aspecta import mapped
+from aspecta.arrays import UNKNOWN
 from aspecta.display import Section
 from aspecta.errors import InputError
 from aspecta.names import listed
@@ -16,17 +17,12 @@ from aspecta.space.uses.result import Result, check_count, confirmed, marked_nam
 if TYPE_CHECKING:
     from aspecta.space.space import Space
 
-_BLOCK = 1 << 15  # small enough to stay in the processor's cache
-_LARGEST_LOGIT = 80
-_GRAPH_EVIDENCE = 4  # in log-odds: as if one label in fifty were wrong
-
 
 def find(space: "Space", with_: AxisNames, without: AxisNames, k: int) -> Result:
-    """`score` multiplies one probability an aspect, as if the aspects were independent.
+    """Rank by `score`: the product of one probability an aspect, as if they were independent.
 
-    Each joins the axis's calibrated, left-out verdict with the graph's label, if there is one.
-    `confirmed` is true if the graph agrees on every aspect, false if it disagrees on any, and
-    null otherwise.
+    The graph is taken at its word. Where nothing can tell, the value's frequency ranks the member
+    and its score is null. Equal scores are ordered by the coordinates.
     """
     check_count(k)
     wanted = list(dict.fromkeys(space.axis_position(name) for name in listed(with_)))
@@ -36,45 +32,49 @@ def find(space: "Space", with_: AxisNames, without: AxisNames, k: int) -> Result
     if both := set(wanted) & set(unwanted):
         name = space.axes["name"][both.pop()]
         raise InputError(f"{name!r} is both wanted and unwanted. Drop one of the two.")
-    columns = np.array(wanted + unwanted)
+    columns, inference, pages = wanted + unwanted, space.inference, space.metric.pages
     has = np.arange(len(columns)) < len(wanted)
-    against = np.where(has, -1, 1).astype(np.float32)
-    slopes, intercepts = space.probes.slope[columns], space.probes.intercept[columns]
 
-    costs = np.zeros(space.members, dtype=np.float32)  # the odds against: 1 / score - 1
-    pages = space.metric.pages
     pages.start_search()
-    for column, sign, slope, intercept in zip(
-        columns, against, against * slopes, against * intercepts, strict=True
-    ):
-        scores, stated = space.left_out[:, column], space.labels[:, column]
-        for part in pages.blocks(scores, stated):
-            for rows in row_blocks(len(costs[part]), _BLOCK):
-                labels, cost = stated[part][rows], costs[part][rows]
-                logits = slope * scores[part][rows] + intercept
-                logits += (sign * _GRAPH_EVIDENCE) * ((labels == 1).view(np.int8) - (labels == 0))
-                odds = np.exp(logits.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT, out=logits), out=logits)
-                with np.errstate(over="ignore"):
-                    cost += odds * (1 + cost)
-    close = lowest(costs, min(k, space.members))
-    best = close[np.argsort(costs[close], kind="stable")[:k]]
+    scores = np.ones(space.members, dtype=np.float32)
+    for column, is_wanted in zip(columns, has, strict=True):
+        labels = space.labels[:, column]
+        chances = (labels == 1).astype(np.float32)
+        chances[labels == UNKNOWN] = space.frequencies[column]
+        rows, inferred = inference.of_axis(column, labels)
+        chances[rows] = inferred
+        scores *= chances if is_wanted else np.subtract(1, chances, out=chances)
+        mapped.release(labels)
+    close = lowest(-scores, min(k, space.members))
+    margins = sum(
+        space.left_out[:, column][close] * space.probes.slope[column] * (1 if yes else -1)
+        for column, yes in zip(columns, has, strict=True)
+    )
+    mapped.release(space.left_out)
+    keys = np.where(scores[close] == scores[close].min(), -margins, -np.inf)
+    few = lowest(keys, min(k, len(close)))
+    best = close[few[np.lexsort((-np.asarray(margins)[few], -scores[close[few]]))[:k]]]
 
-    evidence = confirmed(pages.rows(space.labels, best)[:, columns].T, has[:, None])
+    labels = pages.rows(space.labels, best)
+    untold = (np.isnan(inference.of_members(best, labels)) & (labels == UNKNOWN))[:, columns]
+    agreed = confirmed(labels[:, columns].T, has[:, None])
     matches = pl.DataFrame(
         {
             "id": space.coordinates.ids.series.gather(best),
             "label": space.member_labels.gather(best),
-            "score": 1 / (1 + costs[best].astype(np.float64)),
-            "confirmed": pl.Series(evidence.tolist(), dtype=pl.Boolean),
+            "score": np.where(untold.any(axis=1), np.nan, scores[best].astype(np.float64)),
+            "confirmed": pl.Series(agreed.tolist(), dtype=pl.Boolean),
         }
-    )
+    ).fill_nan(None)
     names, marked = space.axes["name"], marked_names(space.axes)
     query = ", ".join(
-        f"{'with' if yes else 'without'} {marked[int(column)]}"
+        f"{'with' if yes else 'without'} {marked[column]}"
         for column, yes in zip(columns, has, strict=True)
     )
-    graph_says = {True: "agrees", False: "disagrees", None: "does not say"}
-    rows_shown = [(label, score, graph_says[sure]) for _, label, score, sure in matches.rows()]
+    graph_says = {True: "agrees", False: "says otherwise", None: "does not say"}
+    shown = [(label, score, graph_says[sure]) for _, label, score, sure in matches.rows()]
+    reasons = inference.reasons.gather(np.array(columns)[untold.any(axis=0)]).unique().sort()
+    note = " ".join(["Where there is no score, nothing can tell.", *reasons]) * bool(len(reasons))
     return Result(
         {
             "space": space.name,
@@ -82,5 +82,5 @@ def find(space: "Space", with_: AxisNames, without: AxisNames, k: int) -> Result
             "without": [names[column] for column in unwanted],
             "matches": matches,
         },
-        [Section(f"In {space.name}, {query}", ["member", "score", "the graph"], rows_shown)],
+        [Section(f"In {space.name}, {query}", ["member", "score", "the graph"], shown, note)],
     )

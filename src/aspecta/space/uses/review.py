@@ -2,74 +2,109 @@
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
-from aspecta.arrays import Ints
 from aspecta.display import Section
-from aspecta.errors import InputError
+from aspecta.errors import InputError, examples
+from aspecta.folders import StrPath
+from aspecta.inference import suspects
+from aspecta.inference.result import RARE, UNPREDICTED
 from aspecta.names import listed
 from aspecta.space.selection import AxisNames, named_axes
 from aspecta.space.uses.result import Result, check_count
-from aspecta.space.uses.review_check import check_review
-from aspecta.space.uses.suspects import Judge, suspects
 
 if TYPE_CHECKING:
     from aspecta.space.space import Space
 
-COMMON = 1 / 3
-"""Relations held by a smaller share of the members are searched for gaps only if named."""
+_USUAL = 0.8
+"""A value that is this frequent needs no model, and is proposed only if its relation is named."""
 
 
 def review(
-    space: "Space", on: AxisNames, k: int, confidence: float, check: bool, seed: int
+    space: "Space",
+    on: AxisNames,
+    k: int,
+    confidence: float,
+    check: bool,
+    seed: int,
+    to: StrPath | None,
 ) -> Result:
-    """Axes that are no better than chance, or were not measured, accuse nobody."""
     check_count(k)
     if not 0.5 <= confidence < 1:
         raise InputError(f"The confidence is {confidence}. Give at least 0.5 and less than 1.")
-    axes = space.axes.with_row_index("column")
-    chosen = axes.filter(named_axes(space.axes, on)) if listed(on) else axes
-    groups = chosen.filter(~pl.col("at_chance")).partition_by("relation")
-    relations: list[Ints] = [group["column"].to_numpy().astype(np.int64) for group in groups]
-    if not relations:
-        raise InputError(f"None of these axes of {space.name} is better than chance.")
+    if to is not None:
+        from aspecta.space.uses.review_file import check_target, write_review
 
-    judge = Judge(space.probes, space.left_out, space.labels, space.unseen, confidence, k)
-    least_share = 0 if listed(on) else COMMON
-    missing, wrong = suspects(judge, relations, least_share)
+        check_target(to)
+    chosen = named_axes(space.axes, on) if listed(on) else True
+    inference = space.inference
+    axes = suspects.with_rates(space.axes.hstack(inference.axes)).filter(chosen)
+    worthwhile = ~pl.col("rare") & (pl.col("frequency") < _USUAL)
+    searched = axes if listed(on) else axes.filter(worthwhile)
+
+    missing = suspects.missing(inference, space.labels, searched, confidence, k)
+    wrong = suspects.wrong(inference, space.labels, axes, confidence, k)
+    first_value = suspects.lacks_relation(space.labels, missing.strongest)
+    untold = axes.filter(pl.col("source").is_null().all().over("relation"))
+    untold = untold.unique("relation", maintain_order=True)
     parts: dict[str, Any] = {
         "space": space.name,
-        "missing": _described(space, missing.strongest),
-        "wrong": _described(space, wrong.strongest),
+        "missing": _described(space, axes, missing.strongest, first_value),
+        "wrong": _described(space, axes, wrong.strongest),
         "found": {"missing": missing.found, "wrong": wrong.found},
+        "cannot_tell": untold["relation"].to_list(),
     }
+    note = f"A further value assumes that the graph lacks {inference.omitted:.0%} of such facts."
+    if len(searched) < len(axes):
+        note += " Rare relations, and values that nearly all have, are left out unless named."
+    elif axes["rare"].any():
+        note += f" {RARE}"
     sections = [
         Section(
             f"Probably missing: {len(parts['missing']):,} of {missing.found:,}",
-            ["member", "aspect", "probability", "calibrated on"],
-            parts["missing"]["label", "axis", "probability", "calibrated_on"].rows(),
-            "The graph has no value for the relation. The probability assumes that there is one."
-            + " Relations that few members have are left out, unless named." * bool(least_share),
+            ["member", "aspect", "as a", "probability", "frequency", "from"],
+            parts["missing"]["label", "axis", "kind", "probability", "frequency", "source"].rows(),
+            note,
         ),
         Section(
-            f"Probably wrong: {len(parts['wrong']):,} of {wrong.found:,}",
-            ["member", "aspect", "probability"],
+            f"Most doubtful: {len(parts['wrong']):,} of {wrong.found:,}",
+            ["member", "aspect", "true nonetheless"],
             parts["wrong"]["label", "axis", "probability"].rows(),
-            "The graph says so, but the member's vector looks like those that lack it. In a clean "
-            "graph, most of these are the axes' own mistakes.",
+            "The graph says so, but the member's other links speak against it. The probability "
+            f"assumes that up to {suspects.ERROR_RATE:.0%} of the facts are wrong. In a clean "
+            "graph, most of these are true exceptions.",
         ),
     ]
+    if len(untold):
+        title = f"Cannot tell for {examples(untold['relation_label'], 8)}."
+        sections.append(Section(title, note=UNPREDICTED))
     if check:
-        figures, checked = check_review(space, relations, confidence, least_share, seed)
+        from aspecta.space.uses.review_check import check_review
+
+        figures, checked = check_review(space, axes, searched, confidence, seed)
         parts |= {"check": figures, "checked_members": checked}
-        header = ["test", "facts flagged", "precision", "most frequent value"]
+        header = ["test", "facts flagged", "stated", "precision", "by frequency alone"]
         note = f"Measured on {checked:,} members drawn at random." * (checked < space.members)
         sections.append(Section("How far to trust these lists", header, figures.rows(), note))
+    if to is not None:
+        write_review(parts["missing"], parts["wrong"], space.triples, to)
     return Result(parts, sections)
 
 
-def _described(space: "Space", cells: pl.DataFrame) -> pl.DataFrame:
-    axes = space.axes[cells["column"]].select("relation", "value", axis="name")
+def _described(
+    space: "Space", axes: pl.DataFrame, cells: pl.DataFrame, first_value: pl.Series | None = None
+) -> pl.DataFrame:
+    """Name each cell's member and axis. `first_value` is given for missing facts."""
     members = pl.DataFrame({"id": space.coordinates.ids.series, "label": space.member_labels})
-    return members[cells["row"]].hstack(axes).hstack(cells.drop("row", "column"))
+    about = axes.select("column", "relation", "value", "frequency", "source", axis="name")
+    table = members[cells["row"]].hstack(cells.join(about, on="column", maintain_order="left"))
+    table = table.select(
+        "id", "label", "relation", "value", "axis", "probability", "evidence", "frequency", "source"
+    )
+    if first_value is None:
+        return table.drop("source")
+    return table.with_columns(
+        kind=pl.when(first_value).then(pl.lit("first value")).otherwise(pl.lit("further value")),
+        source=pl.when(first_value).then("source").otherwise(pl.lit("links")),
+        calibrated_on=pl.lit("unseen facts"),
+    )

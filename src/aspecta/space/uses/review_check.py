@@ -1,5 +1,6 @@
-"""Measuring a review: hide true facts, plant false ones, fit again, and see what it finds."""
+"""Measuring a review: hide true facts, plant false ones, infer again, and see what it finds."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,69 +8,90 @@ import polars as pl
 
 from aspecta import mapped
 from aspecta.arrays import UNKNOWN, Bools, Floats, Ints
-from aspecta.probes.fitting import fit_probes
-from aspecta.space.uses.suspects import Judge, Suspects, suspects
+from aspecta.aspects.facts import TYPE
+from aspecta.inference import suspects
+from aspecta.inference.infer import Known, infer
+from aspecta.inference.links import Links
 
 if TYPE_CHECKING:
     from aspecta.space.space import Space
 
-PLANTED = 0.02
-"""False facts added, as a share of the true ones."""
 MOST_MEMBERS = 50_000
 """A larger class is checked on a sample of this size."""
+_HIDDEN = 0.1
 _SCHEMA = pl.Schema(
-    {"test": pl.String, "flagged": pl.Int64, "precision": pl.Float64, "baseline": pl.Float64}
+    {
+        "test": pl.String,
+        "flagged": pl.Int64,
+        **dict.fromkeys(["stated", "precision", "baseline"], pl.Float64),
+    }
 )
 
 
 def check_review(
-    space: "Space", relations: list[Ints], confidence: float, least_share: float, seed: int
+    space: "Space", axes: pl.DataFrame, searched: pl.DataFrame, confidence: float, seed: int
 ) -> tuple[pl.DataFrame, int]:
-    """The precision of each list, beside that of as many flags from value frequencies alone.
+    """Each list's stated and real precision, beside that of flags from value frequencies alone.
 
-    Only facts that the vectors never saw are hidden: half of the unseen members of each relation.
-    The vectors were not trained on the planted errors, so real ones are harder to find.
-    Also returns the number of members that this was measured on.
+    `searched` are those of the `axes` that are searched for missing facts. Also returns the number
+    of members that this was measured on.
     """
     rng = np.random.default_rng(seed)
-    members = np.arange(min(space.members, MOST_MEMBERS))
-    if space.members > MOST_MEMBERS:
-        members = np.sort(rng.choice(space.members, MOST_MEMBERS, replace=False))
-    truth, unseen = (mapped.gather(matrix, members) for matrix in (space.labels, space.unseen))
-    hidden = np.zeros(truth.shape, dtype=bool)
-    reviewed = np.zeros(truth.shape[1], dtype=bool)
-    for columns in relations:
-        reviewed[columns] = True
-        hidden[:, columns] = unseen[:, columns] & (rng.random((len(truth), 1)) < 0.5)
-    positives, negatives = (truth == 1).sum(axis=0), (truth == 0).sum(axis=0)
-    chance = PLANTED * positives / np.maximum(negatives, 1) * reviewed
-    planted = (truth == 0) & ~hidden & (rng.random(truth.shape, dtype=np.float32) < chance)
-    labels = np.where(hidden, UNKNOWN, truth + planted)
+    members = np.sort(rng.permutation(space.members)[:MOST_MEMBERS])
+    truth, unseen, left_out = (
+        mapped.gather(matrix, members) for matrix in (space.labels, space.unseen, space.left_out)
+    )
+    links = Links.of(space.triples, space.coordinates.ids.take(members).series)
+    known = Known(links, space.axes["relation"], truth, unseen, left_out, space.probes.slope)
+    frequency = suspects.with_rates(space.axes)["frequency"].to_numpy()
 
-    known = (labels != UNKNOWN) & reviewed
-    points = space.original(members)
-    probes, left_out = fit_probes(points, labels == 1, known, space.settings["probe"], seed)
-    np.copyto(left_out, probes.decide(points), where=np.isnan(left_out))
-    judge = Judge(probes, left_out, labels, unseen & ~hidden, confidence, labels.size)
-    missing, wrong = map(_cells, suspects(judge, relations, least_share))
-    missing = missing[:, hidden[*missing]]
-    wrong = wrong[:, : planted.sum()]
+    hidden, faulty = np.zeros(truth.shape, dtype=bool), truth.copy()
+    for (relation,), own in axes.group_by("relation", maintain_order=True):
+        columns = np.flatnonzero(space.axes["relation"] == relation)
+        drawn = rng.random((len(truth), 1))
+        if own["source"].str.contains("vectors").any():
+            # Hiding a fact that the vectors have stored would hide nothing.
+            hidden[:, columns] = unseen[:, columns] & (drawn < 0.5)
+        elif relation != TYPE:
+            hidden[:, columns] = (truth[:, columns] != UNKNOWN) & (drawn < _HIDDEN)
+        faulty[:, columns] = _with_errors(truth[:, columns], rng)
 
-    frequency = (labels == 1).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
-    usual = _first_by(hidden, -frequency, missing.shape[1], rng)
-    unusual = _first_by((labels == 1) & reviewed, frequency, wrong.shape[1], rng)
-    rows = [
-        (test, flags.shape[1], _precision(right, flags), _precision(right, baseline))
-        for test, right, flags, baseline in (
-            ("withheld facts", truth == 1, missing, usual),
-            ("planted errors", planted, wrong, unusual),
-        )
-    ]
+    labels = np.where(hidden, UNKNOWN, truth)
+    inference = infer(replace(known, labels=labels, unseen=unseen & ~hidden), seed)
+    found = suspects.missing(inference, labels, searched, confidence, truth.size).strongest
+    found = found.filter(hidden[*_cells(found)])
+    usual = _first_by(hidden & _among(searched, truth), -frequency, len(found), rng)
+    rows = [_row("withheld facts", truth == 1, found, usual)]
+
+    # The vectors judge only facts that they never saw, so an error that they were trained on is
+    # found exactly as often as one that is planted here.
+    planted = (faulty == 1) & (truth != 1) & _among(axes, truth)
+    inference = infer(replace(known, labels=faulty), seed)
+    found = suspects.wrong(inference, faulty, axes, confidence, int(planted.sum())).strongest
+    unusual = _first_by((faulty == 1) & _among(axes, truth), frequency, len(found), rng)
+    found = found.with_columns(probability=1 - pl.col("probability"))
+    rows.append(_row("planted errors", planted, found, unusual))
     return pl.DataFrame(rows, schema=_SCHEMA, orient="row"), len(members)
 
 
-def _cells(found: Suspects) -> Ints:
-    return found.strongest["row", "column"].to_numpy().T
+def _with_errors(labels: Ints, rng: np.random.Generator) -> Ints:
+    """Move some of one relation's facts to another value, drawn by the values' frequencies."""
+    faulty, stated = labels.copy(), np.argwhere(labels == 1)
+    counts = np.bincount(stated[:, 1], minlength=labels.shape[1])
+    for row, column in rng.permutation(stated)[: round(suspects.ERROR_RATE * len(stated))]:
+        weights = counts * (labels[row] == 0)
+        if weights.any():
+            faulty[row, column] = 0
+            faulty[row, rng.choice(len(counts), p=weights / weights.sum())] = 1
+    return faulty
+
+
+def _among(axes: pl.DataFrame, labels: Ints) -> Bools:
+    return np.isin(np.arange(labels.shape[1]), axes["column"])
+
+
+def _cells(found: pl.DataFrame) -> Ints:
+    return found["row", "column"].to_numpy().T
 
 
 def _first_by(cells: Bools, keys: Floats, count: int, rng: np.random.Generator) -> Ints:
@@ -78,5 +100,6 @@ def _first_by(cells: Bools, keys: Floats, count: int, rng: np.random.Generator) 
     return shuffled[:, np.argsort(keys[shuffled[1]], kind="stable")[:count]]
 
 
-def _precision(right: Bools, cells: Ints) -> float | None:
-    return float(right[*cells].mean()) if cells.size else None
+def _row(test: str, right: Bools, found: pl.DataFrame, baseline: Ints) -> tuple[object, ...]:
+    shares = (float(right[*c].mean()) if c.size else None for c in (_cells(found), baseline))
+    return test, len(found), found["probability"].mean(), *shares

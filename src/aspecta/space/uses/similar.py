@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import Floats, Ints
+from aspecta.arrays import UNKNOWN, Floats, Ints
 from aspecta.display import Section
 from aspecta.errors import InputError
 from aspecta.space.uses.distance import lowest
-from aspecta.space.uses.result import Result, check_count, confirmed, marked_names
+from aspecta.space.uses.result import Result, check_count, marked_names
 
 if TYPE_CHECKING:
     from aspecta.space.space import Space
     from aspecta.space.uses.approximate import Index
 
 _TOLD = 3
-_EVIDENCE = {True: "confirmed", False: "the graph disagrees", None: "inferred"}
+_EVIDENCE = {True: "confirmed", None: "inferred"}
 _REASON = pl.Struct(
     {"axis": pl.String, "contribution": pl.Float64, "verdict": pl.String, "confirmed": pl.Boolean}
 )
@@ -79,17 +79,20 @@ def compared(space: "Space", row: int, others: Ints, weights: Floats) -> pl.Data
     """Each of `others` beside the member `row`.
 
     `reasons` has every weighted axis, the largest contribution first. Its `verdict` says who has
-    the aspect by their coordinates: "both", "neither", "first" or "second". `confirmed` says
-    whether the graph agrees on both of them, and is null where it is silent.
+    the aspect, by the graph or else by inference: "both", "neither", "first", "second", or "cannot
+    tell". `confirmed` is true if the verdict rests on the graph alone, and null otherwise.
     """
     used = np.flatnonzero(weights)
     contributions = space.metric.contributions(row, others, weights)[:, used]
     everyone = np.append(row, others)
-    has = space.metric.rows(everyone)[:, used] > 0
-    labels = space.metric.pages.rows(space.labels, everyone)[:, used]
-    pairs = np.stack([np.zeros(len(others), dtype=int), np.arange(1, len(everyone))])
-    evidence = confirmed(labels[pairs], has[pairs])
-    verdicts = np.array(["neither", "second", "first", "both"])[2 * has[0] + has[1:]]
+    labels = space.metric.pages.rows(space.labels, everyone)
+    chances = space.inference.of_members(everyone, labels)[:, used]
+    labels, inferred = labels[:, used], ~np.isnan(chances)
+    has, stated = (labels == 1) | (chances >= 0.5), (labels != UNKNOWN) & ~inferred
+    evidence = np.where(stated[0] & stated[1:], np.array(True, object), np.array(None))
+    verdicts = np.array(["neither", "second", "first", "both", "cannot tell"])[
+        np.where((stated | inferred)[0] & (stated | inferred)[1:], 2 * has[0] + has[1:], 4)
+    ]
 
     axes = space.axes[used.tolist()]  # an array would make Polars import numpy.ma
     names, marked = axes["name"].to_list(), marked_names(axes).to_list()
