@@ -129,9 +129,7 @@ def test_a_saved_space_on_the_command_line(tmp_path, cli):
     for _ in range(2):  # the same export again changes nothing, so it needs no --overwrite
         result = cli("export", tmp_path / "space", "--to", tmp_path / "s.csv", "--json").json
     assert result["rows"] == 240 and result["columns"] == space.axes["name"].to_list()
-    np.testing.assert_allclose(
-        read_vectors(tmp_path / "s.csv").matrix, space.left_out, atol=1e-6
-    )
+    np.testing.assert_allclose(read_vectors(tmp_path / "s.csv").matrix, space.left_out, atol=1e-6)
 
 
 @pytest.mark.parametrize(

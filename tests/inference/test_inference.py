@@ -188,9 +188,9 @@ def test_further_values_are_proposed_where_the_graph_omits_them():
     )
     hobbies = facts("job", np.full(SIZE, "writer"), rng.random(SIZE) < 0.3)
     points = rng.normal(size=(SIZE, 8))
-    assert fitted([whole, hobbies], points).review().missing.is_empty()
+    assert fitted([whole, hobbies], points).review(confidence=0.6).missing.is_empty()
     stated = rng.random(len(whole)) > 0.15
-    missing = fitted([whole.filter(stated), hobbies], points).review(k=SIZE).missing
+    missing = fitted([whole.filter(stated), hobbies], points).review(k=SIZE, confidence=0.6).missing
     proposed = set(missing.filter(kind="further value")["id", "value"].rows())
     assert proposed <= set(whole.filter(~stated)["head", "tail"].rows())
     assert len(proposed) > 0.5 * (~stated).sum()

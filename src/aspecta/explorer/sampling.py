@@ -36,7 +36,12 @@ def showable(space: Space) -> Space:
         name: _taken(getattr(space, name), rows, "F") for name in ("left_out", "labels", "unseen")
     }
     part = replace(
-        space, coordinates=coordinates, held_out=space.held_out[rows], index=None, **by_axis
+        space,
+        coordinates=coordinates,
+        held_out=space.held_out[rows],
+        index=None,
+        saved_inference=None,
+        **by_axis,
     )
     vars(part)["original_rows"] = space.original_rows[rows]
     return part

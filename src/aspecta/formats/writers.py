@@ -21,7 +21,7 @@ from aspecta.formats.vectors.arrays import write_npz
 from aspecta.formats.vectors.parquet import write_parquet
 from aspecta.formats.vectors.projector import write_projector
 from aspecta.formats.vectors.side_names import side_path
-from aspecta.formats.vectors.source import Source
+from aspecta.formats.vectors.source import VectorInput
 from aspecta.formats.vectors.table import write_table
 from aspecta.formats.vectors.word2vec import write_word2vec
 from aspecta.ids import Ids
@@ -150,7 +150,7 @@ def _check_replaceable(
 def _check_read_back(vectors: Vectors, draft: Path) -> None:
     remedy = "Export to .parquet, which holds any name."
     try:
-        found = find_vectors(Source(draft))
+        found = find_vectors(VectorInput(draft))
     except InputError as error:
         if "has no room" in str(error):
             raise

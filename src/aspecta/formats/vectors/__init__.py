@@ -28,7 +28,7 @@ from aspecta.formats.vectors import (
     table,
     word2vec,
 )
-from aspecta.formats.vectors.source import Found, Source
+from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.ids import check_count
 from aspecta.notes import log
 from aspecta.vectors import Vectors
@@ -64,7 +64,7 @@ def read_vectors(source: Any, *, ids: Any = None) -> Vectors:
         source = _main_file(given) if given.is_dir() else given
         name = short_name(given)
         name = short_name(given.parent) if name in _PLAIN_NAMES else name
-    opened = Source(source, ids)
+    opened = VectorInput(source, ids)
     found = find_vectors(opened)
     vectors = Vectors(
         found.ids,
@@ -90,7 +90,7 @@ def read_vectors(source: Any, *, ids: Any = None) -> Vectors:
     return vectors
 
 
-def find_vectors(source: Source) -> Found:
+def find_vectors(source: VectorInput) -> RawVectors:
     """Read the source with the first format that claims it. The result is not yet checked."""
     if source.is_file and source.path.is_dir():
         return parquet.read(source)

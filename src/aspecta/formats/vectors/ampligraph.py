@@ -3,16 +3,16 @@
 from aspecta.errors import InputError
 from aspecta.formats.containers.pickles import look_up
 from aspecta.formats.id_files import in_row_order
-from aspecta.formats.vectors.source import Found, Source, model_found
+from aspecta.formats.vectors.source import RawVectors, VectorInput, model_found
 
 FILES = ("*.model.pkl", "embeddings_projector.tsv", "*.ampkl", "saved_model.pb")
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     return _is_version_2(source) or look_up(source.content, "ent_to_idx") is not None
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     if _is_version_2(source):
         raise InputError(
             f"{source} is a TensorFlow model, as AmpliGraph 2 saves them. Call ampligraph.utils."
@@ -25,5 +25,5 @@ def read(source: Source) -> Found:
     return model_found("AmpliGraph", look_up(source.content, "class_name"), ids, source.matrix(key))
 
 
-def _is_version_2(source: Source) -> bool:
+def _is_version_2(source: VectorInput) -> bool:
     return source.is_file and source.path.name.endswith((".ampkl", "saved_model.pb"))

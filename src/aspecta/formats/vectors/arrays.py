@@ -17,7 +17,7 @@ from aspecta.formats.containers.objects import is_array
 from aspecta.formats.files import whole
 from aspecta.formats.frames import is_frame
 from aspecta.formats.id_files import in_row_order
-from aspecta.formats.vectors.source import Found, Source, is_number_list
+from aspecta.formats.vectors.source import RawVectors, VectorInput, is_number_list
 from aspecta.mapped import BLOCK_BYTES
 from aspecta.vectors import Vectors
 
@@ -26,7 +26,7 @@ _ID_KEYS = ("ids", "entities", "entity_ids", "names", "keys", "words", "entity_t
 _ID_FILES = ("ids.txt", "entities.txt")
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     if source.is_file:
         return source.head.startswith(NPY_MARK) or source.content is not None
     return not is_frame(source.value) and (
@@ -34,14 +34,14 @@ def claims(source: Source) -> bool:
     )
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     content = source.content if source.is_file else source.value
     if source.head.startswith(NPY_MARK):
         return _unnamed(source, "NumPy", read_npy(whole(source.path), source))
     if isinstance(content, list) and content and _is_row(source, content[0]):
         return _unnamed(source, "a list of vectors", source.array(content))
     if isinstance(content, dict) and content and all(_is_row(source, v) for v in content.values()):
-        return Found(
+        return RawVectors(
             "a dict", in_row_order(list(content), source), source.array(list(content.values()))
         )
 
@@ -54,7 +54,7 @@ def read(source: Source) -> Found:
         return _unnamed(source, form, matrix)
     columns = None if names["columns"] is None else names["columns"].to_list()
     labels = None if names["labels"] is None else names["labels"].replace("", None)
-    return Found(form, ids, matrix, columns=columns, labels=labels)
+    return RawVectors(form, ids, matrix, columns=columns, labels=labels)
 
 
 def write_npz(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
@@ -86,13 +86,13 @@ def _add_array(
             stream.write(np.asarray(block, dtype).tobytes())
 
 
-def _is_row(source: Source, value: Any) -> bool:
+def _is_row(source: VectorInput, value: Any) -> bool:
     if is_array(value) or hasattr(value, "__array__"):
         return source.array(value).ndim == 1
     return is_number_list(value)
 
 
-def _matrix_key(source: Source) -> str:
+def _matrix_key(source: VectorInput) -> str:
     keys = [key for key in source.tables if key not in (*_ID_KEYS, "labels", "columns")]
     if len(keys) > 1:
         named = [key for key in keys if re.search(r"(?:^|[._])(?:ent|node|vectors$)", key)]
@@ -107,18 +107,18 @@ def _matrix_key(source: Source) -> str:
     return keys[0]
 
 
-def _names(source: Source, content: Any, key: str) -> Any:
+def _names(source: VectorInput, content: Any, key: str) -> Any:
     if key in source.tables:
         return in_row_order(source.tables[key](), f"{source}, {key}")
     value = content.get(key) if isinstance(content, dict) else None
     return None if value is None else in_row_order(value, f"{source}, {key}")
 
 
-def _unnamed(source: Source, form: str, table: Array) -> Found:
+def _unnamed(source: VectorInput, form: str, table: Array) -> RawVectors:
     """Name a bare matrix's rows. `ids.txt` is used only if no other matrix lies beside it."""
     matrix, usual = source.rows(table), []
     if source.is_file:
         usual = [f"{source.path.stem}{end}" for end in (".ids.txt", "_ids.txt")]
         if sum(path.suffix == source.path.suffix for path in source.folder.iterdir()) == 1:
             usual = [*_ID_FILES, *usual]
-    return Found(form, source.names(len(matrix), *usual), matrix)
+    return RawVectors(form, source.names(len(matrix), *usual), matrix)

@@ -17,21 +17,21 @@ from aspecta.formats.containers.pickles import look_up
 from aspecta.formats.files import check_growth, find_file, first_bytes, read_json
 from aspecta.formats.id_files import read_ids
 from aspecta.formats.vectors.blocks import stack_rows
-from aspecta.formats.vectors.source import Found, Source
+from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.ids import check_count
 
 FILES = ("checkpoint_version.txt",)
 _PARTITION = re.compile(r"embeddings_(.+)_(\d+)\.v(\d+)\.h5")
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     name = source.path.name if source.is_file else ""
     return name in FILES or bool(
         _PARTITION.fullmatch(name) or re.fullmatch(r"model\.v\d+\.h5", name)
     )
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     folder, name = source.folder, source.path.name
     if name in FILES:
         version = first_bytes(source.path, 20).decode(errors="replace").strip()
@@ -66,7 +66,7 @@ def read(source: Source) -> Found:
     )
     matrix = stack_rows(blocks, rows)
     if source.ids is not None:
-        return Found("PyTorch-BigGraph", source.names(len(matrix)), matrix, remarks)
+        return RawVectors("PyTorch-BigGraph", source.names(len(matrix)), matrix, remarks)
 
     places, ids = [folder, *source.hinted_folders(look_up(config, "entity_path"))], []
     for (kind, number, path), (count, _) in zip(partitions, shapes, strict=True):
@@ -78,7 +78,7 @@ def read(source: Source) -> Found:
                 f"{path} has {count:,} rows, but no {wanted} with as many names was found. "
                 f"Copy that file from the config's entity_path into {folder}."
             )
-    return Found("PyTorch-BigGraph", pl.concat(ids), matrix, remarks)
+    return RawVectors("PyTorch-BigGraph", pl.concat(ids), matrix, remarks)
 
 
 def _check_complete(folder: Path, config: object, kinds: list[str]) -> None:

@@ -11,7 +11,7 @@ from aspecta.errors import InputError, examples
 from aspecta.formats.delimited import COMMENT, TextTable
 from aspecta.formats.headers import TITLE_ROWS
 from aspecta.formats.roles import find_named, words
-from aspecta.formats.vectors.source import Source
+from aspecta.formats.vectors.source import VectorInput
 
 _NUMBER = r"[-+\u2212]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 # A spreadsheet's `(0.5)` is no list of one. As a number, it is refused with its place.
@@ -71,7 +71,7 @@ def column_kind(column: pl.Series) -> str:
     return "list" if usual_kind(column.head(20).drop_nulls().to_list()) == "list" else "text"
 
 
-def find_columns(source: Source, header: list[str] | None, kinds: list[str]) -> VectorColumns:
+def find_columns(source: VectorInput, header: list[str] | None, kinds: list[str]) -> VectorColumns:
     names = header or [""] * len(kinds)
     id_at, label_at = _name_columns(source, header, kinds) if header else (_id_column(kinds), None)
     rest = [i for i, kind in enumerate(kinds) if kind != "empty" or names[i]]
@@ -116,7 +116,7 @@ def _id_column(kinds: list[str]) -> int | None:
 
 
 def _name_columns(
-    source: Source, header: list[str], kinds: list[str]
+    source: VectorInput, header: list[str], kinds: list[str]
 ) -> tuple[int | None, int | None]:
     """Find the columns of ids and of labels, where the table has them."""
     values = {i for i, kind in enumerate(kinds) if kind in ("list", "other", "number")}

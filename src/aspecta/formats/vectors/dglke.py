@@ -5,17 +5,17 @@ from pathlib import PurePath
 from aspecta.formats.containers.arrays import read_npy
 from aspecta.formats.containers.pickles import look_up
 from aspecta.formats.files import read_json, whole
-from aspecta.formats.vectors.source import Found, Source, model_found
+from aspecta.formats.vectors.source import RawVectors, VectorInput, model_found
 
 FILES = ("*_entity.npy",)
 _MAPS = ("entities.tsv", "entities.dict")
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     return source.is_file and source.path.match(FILES[0])
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     matrix = source.rows(read_npy(whole(source.path), source))
     path = source.folder / "config.json"
     config = read_json(path) if path.is_file() else None

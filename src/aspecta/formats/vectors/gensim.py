@@ -10,20 +10,20 @@ from aspecta.formats.containers.pickles import Record, look_up
 from aspecta.formats.files import whole
 from aspecta.formats.frames import comes_from
 from aspecta.formats.id_files import in_row_order
-from aspecta.formats.vectors.source import Found, Source
+from aspecta.formats.vectors.source import RawVectors, VectorInput
 
 FILES = ("*.kv", "*.model", "*.wordvectors")
 _PACKAGES = ("gensim", "pyrdf2vec")
 _HASHED = r"""^b(?:'.*\\x.*'|".*\\x.*")$"""  # pyRDF2Vec's `str(md5(name).digest()[:8])`
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     if not source.is_file:
         return any(comes_from(source.value, package) for package in _PACKAGES)
     return isinstance(source.content, Record) and source.content.name.startswith(_PACKAGES)
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     model = source.content if source.is_file else source.value
     wrapped = _get(_get(model, "embedder"), "_model")
     inner = _get(model if wrapped is None else wrapped, "wv")
@@ -42,9 +42,9 @@ def read(source: Source) -> Found:
     keep = ids.is_in(in_row_order(asked, source).implode()) if asked else ~ids.str.contains(_HASHED)
     form = "gensim" if wrapped is None else "pyRDF2Vec"
     if keep.all() or matrix.shape[:1] != (len(ids),):
-        return Found(form, ids, matrix)
+        return RawVectors(form, ids, matrix)
     remark = f"{(~keep).sum():,} keys that are not entities left out"
-    return Found(form, ids.filter(keep), matrix[keep.to_numpy()], [remark])
+    return RawVectors(form, ids.filter(keep), matrix[keep.to_numpy()], [remark])
 
 
 def _get(value: Any, name: str) -> Any:
@@ -52,7 +52,7 @@ def _get(value: Any, name: str) -> Any:
     return look_up(value if isinstance(value, Record) else getattr(value, "__dict__", value), name)
 
 
-def _separate_matrix(source: Source, attribute: str) -> Array:
+def _separate_matrix(source: VectorInput, attribute: str) -> Array:
     """Read a large matrix, which gensim saves in a file of its own."""
     plain, packed = (source.folder / f"{source.path.name}.{attribute}.np{end}" for end in "yz")
     if plain.is_file():

@@ -2,17 +2,17 @@
 
 from aspecta.formats.containers.pickles import look_up
 from aspecta.formats.id_files import in_row_order
-from aspecta.formats.vectors.source import Found, Source, model_found
+from aspecta.formats.vectors.source import RawVectors, VectorInput, model_found
 
 FILES = ("package.pt", "checkpoint_best.pt")
 _KEYS = ("_entity_embedder._embeddings.weight", "_entity_embedder.embeddings.weight")
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     return source.table_ending(*_KEYS) is not None
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     matrix = source.matrix(source.table_ending(*_KEYS) or "")
     config = look_up(source.content, "config")
     options = look_up(config, "options") or config

@@ -6,17 +6,17 @@ from aspecta.errors import InputError
 from aspecta.formats.graphs.neo4j import gds_tables
 from aspecta.formats.vectors.columns import choose_list
 from aspecta.formats.vectors.numbers import list_matrix
-from aspecta.formats.vectors.source import Found, Source
+from aspecta.formats.vectors.source import RawVectors, VectorInput
 
 FILES = ("nodes*_header.csv",)
 ANY_OF_SEVERAL = True  # each stands for the whole folder
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     return source.is_file and source.path.match(FILES[0])
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     tables = [table for _, table in gds_tables(source.folder, "nodes", ":ID")]
     lists = sorted({c for t in tables for c in t.columns if c.endswith((":float[]", ":double[]"))})
     if not lists:
@@ -24,4 +24,6 @@ def read(source: Source) -> Found:
     column = choose_list(lists, source.folder)
     nodes = pl.concat(t.select(":ID", column) for t in tables if column in t).drop_nulls()
     matrix = list_matrix(nodes[column], lambda row: f"{source.folder}, node {nodes[':ID'][row]}")
-    return Found("Neo4j GDS", nodes[":ID"], matrix, [f"the property {column.partition(':')[0]}"])
+    return RawVectors(
+        "Neo4j GDS", nodes[":ID"], matrix, [f"the property {column.partition(':')[0]}"]
+    )

@@ -20,7 +20,7 @@ from aspecta.formats.parquet import open_parquet
 from aspecta.formats.roles import TRIPLES
 from aspecta.formats.tables import read_table
 from aspecta.formats.vectors.side_names import read_side_names, side_path, write_side_names
-from aspecta.formats.vectors.source import Found, Source
+from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.mapped import save_npy
 from aspecta.vectors import CUT_RECORD, TRAINED_ON, Vectors
 
@@ -28,11 +28,11 @@ FILES = ("vectors.npy",)
 _REMEDY = f"Copy or make the folder again. If you changed the file yourself, delete {VECTORS}."
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     return source.is_file and source.path.name in FILES
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     stored = StoredFiles(source.folder / VECTORS, _REMEDY)
     path, record, cut = (source.folder / name for name in ("ids.txt", TRAINED_ON, CUT_RECORD))
     own_ids = [path] if source.ids is None else []
@@ -47,7 +47,7 @@ def read(source: Source) -> Found:
     trained_on = partial(read_table, open_parquet(record), TRIPLES) if record.is_file() else None
     if stored.has(cut):
         trained_on = partial(_cut_record, stored.read(cut))
-    return Found("aspecta", ids, matrix, trained_on=trained_on, **read_side_names(source.path))
+    return RawVectors("aspecta", ids, matrix, trained_on=trained_on, **read_side_names(source.path))
 
 
 def _cut_record(content: memoryview) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from aspecta.errors import InputError
 from aspecta.formats.parquet import ParquetPart, ParquetTable, open_parquet
 from aspecta.formats.partitions import is_parquet
 from aspecta.formats.vectors.blocks import stack_rows, wide_frame
-from aspecta.formats.vectors.source import Found, Source
+from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.formats.vectors.table import frame_columns, frame_matrix, table_found
 from aspecta.vectors import Vectors
 
@@ -62,11 +62,11 @@ class PartReader:
         return np.asarray(matrix, self.dtype)
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     return source.is_file and is_parquet(source.path)
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     table = open_parquet(source.path)
     first = table.parts[0]
     sample = first.read(table.columns, 0, _SAMPLE_ROWS)

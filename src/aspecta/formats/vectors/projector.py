@@ -13,7 +13,7 @@ from aspecta.formats.roles import find_named
 from aspecta.formats.spreadsheet import guarded_frame, unguarded
 from aspecta.formats.vectors.blocks import wide_frame
 from aspecta.formats.vectors.columns import INDEX_NAMES
-from aspecta.formats.vectors.source import Found, Source
+from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.formats.vectors.table import bare_matrix
 from aspecta.vectors import Vectors
 
@@ -21,7 +21,7 @@ FILES = ("tensors.tsv", "vectors.tsv", "vecs.tsv", "*_tensor.tsv")
 _OURS = ["id", "label"]
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     if source.ids is not None or not source.is_file or _metadata(source.path) is None:
         return False
     # Rows that begin with a name, or under a header, are an ordinary table.
@@ -29,7 +29,7 @@ def claims(source: Source) -> bool:
     return len(first) > 1 and all(re.fullmatch(r"[-+.\deE]+|", cell.strip()) for cell in first[:2])
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     matrix = bare_matrix(source.path, "\t")
     path = _metadata(source.path) or source.path
     blocks = (block.filter(pl.col("text").str.contains(r"\S")) for block in line_blocks(path))
@@ -41,7 +41,7 @@ def read(source: Source) -> Found:
         )
     has_axes = header[:2] == _OURS and len(header) - 2 == matrix.shape[1]
     remarks, columns = [f"names from {path.name}"], header[2:] if has_axes else None
-    return Found("TensorBoard projector", ids, matrix, remarks, columns, labels)
+    return RawVectors("TensorBoard projector", ids, matrix, remarks, columns, labels)
 
 
 def _names(

@@ -14,7 +14,7 @@ from aspecta.formats.files import find_file
 from aspecta.formats.frames import comes_from
 from aspecta.formats.graphs import numbered
 from aspecta.formats.id_files import in_row_order
-from aspecta.formats.vectors.source import Found, Source, complex_remark
+from aspecta.formats.vectors.source import RawVectors, VectorInput, complex_remark
 from aspecta.vectors import side_by_side
 
 FILES = ("trained_model.pkl",)
@@ -27,7 +27,7 @@ _COMPUTED = (
 )
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     if not source.is_file:
         return comes_from(source.value, "pykeen")
     content = source.content
@@ -38,7 +38,7 @@ def claims(source: Source) -> bool:
     return is_model or has_table
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     if not source.is_file:
         return _read_live(source)
     content = source.content
@@ -57,16 +57,16 @@ def read(source: Source) -> Found:
 
     names, folder = look_up(content, "entity_to_id_dict"), source.folder / "training_triples"
     if names is not None and source.ids is None:
-        return Found("PyKEEN checkpoint", in_row_order(names, source), matrix, remarks)
+        return RawVectors("PyKEEN checkpoint", in_row_order(names, source), matrix, remarks)
     ids = source.names(len(matrix), numbered.PYKEEN.entities, folders=[folder])
     triples = None
     if source.ids is None and find_file(folder, *numbered.PYKEEN.splits):
         triples = numbered.read(folder, TableOptions()).triples.drop("split")
     model = content.name.rpartition(".")[2] if isinstance(content, Record) else "state dict"
-    return Found(f"PyKEEN {model}", ids, matrix, remarks, trained_on=triples)
+    return RawVectors(f"PyKEEN {model}", ids, matrix, remarks, trained_on=triples)
 
 
-def _apply_lookup(source: Source, table: Array, module: Any) -> Array:
+def _apply_lookup(source: VectorInput, table: Array, module: Any) -> Array:
     """Do what the model's lookup does: make pairs complex numbers, and apply any normalizer."""
     normalizer = look_up(module, "normalizer") or look_up(module, "_modules", "normalizer")
     with damage_reported(source, "the model"):
@@ -84,7 +84,7 @@ def _apply_lookup(source: Source, table: Array, module: Any) -> Array:
         return table / np.maximum(lengths, 1e-12)
 
 
-def _side_by_side(source: Source, tables: list[Array]) -> tuple[Array, list[str]]:
+def _side_by_side(source: VectorInput, tables: list[Array]) -> tuple[Array, list[str]]:
     """Join a model's entity tables. One with a single column beside wider ones is a bias."""
     kept = [table for table in tables if table.shape[1] > 1] or tables
     if len({len(table) for table in kept}) > 1:
@@ -98,7 +98,7 @@ def _side_by_side(source: Source, tables: list[Array]) -> tuple[Array, list[str]
     return kept[0] if len(kept) == 1 else side_by_side(kept), remarks
 
 
-def _read_live(source: Source) -> Found:
+def _read_live(source: VectorInput) -> RawVectors:
     import torch
 
     model = getattr(source.value, "model", source.value)
@@ -114,10 +114,10 @@ def _read_live(source: Source) -> Found:
     matrix, remarks = _side_by_side(source, [t.reshape(len(t), -1).copy() for t in tables])
     form, factory = f"PyKEEN {type(model).__name__}", getattr(source.value, "training", None)
     if factory is None or not hasattr(factory, "entity_to_id"):
-        return Found(form, source.names(len(matrix)), matrix, remarks)
+        return RawVectors(form, source.names(len(matrix)), matrix, remarks)
     ids, relations = (
         in_row_order(dict(m), source) for m in (factory.entity_to_id, factory.relation_to_id)
     )
     head, relation, tail = source.array(factory.mapped_triples).T
     triples = pl.DataFrame({"head": ids[head], "relation": relations[relation], "tail": ids[tail]})
-    return Found(form, ids, matrix, remarks, trained_on=triples)
+    return RawVectors(form, ids, matrix, remarks, trained_on=triples)

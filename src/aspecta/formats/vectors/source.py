@@ -27,7 +27,7 @@ _MODULE_PARTS = ("_parameters", "_buffers", "_modules")
 
 
 @dataclass(frozen=True)
-class Found:
+class RawVectors:
     form: str
     """The tool and model, for the line that says what was read."""
     ids: pl.Series
@@ -43,16 +43,16 @@ def complex_remark(width: int) -> str:
     return f"{width // 2:,} complex = {width:,} real"
 
 
-def model_found(tool: str, model: Any, ids: pl.Series, matrix: Array, *remarks: str) -> Found:
+def model_found(tool: str, model: Any, ids: pl.Series, matrix: Array, *remarks: str) -> RawVectors:
     """Make the result for a file that names its model, with a remark if the model is complex."""
     model = model[:40] if isinstance(model, str) else ""
     if model.lower() in ("complex", "rotate"):
         remarks = (complex_remark(matrix.shape[1]), *remarks)
-    return Found(f"{tool} {model}".strip(), ids, matrix, remarks)
+    return RawVectors(f"{tool} {model}".strip(), ids, matrix, remarks)
 
 
 @dataclass
-class Source:
+class VectorInput:
     """A path or a live object, with the user's `ids` if there are any."""
 
     value: Any

@@ -23,7 +23,7 @@ from aspecta.formats.vectors.columns import (
     usual_kind,
 )
 from aspecta.formats.vectors.numbers import list_matrix, wide_matrix
-from aspecta.formats.vectors.source import Found, Source
+from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.vectors import Vectors
 
 FILES = ("*entity_embeddings.tsv", "*.csv", "*.tsv")
@@ -33,11 +33,11 @@ Names = list[pl.Series | None]
 """The ids and the labels, where the table has them."""
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     return b"\0" not in source.head if source.is_file else is_frame(source.value)
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     if source.is_file:
         return read_delimited(source)
     frame = as_frame(source.value)
@@ -50,7 +50,7 @@ def read(source: Source) -> Found:
     return table_found(source, "a frame", columns, names, matrix)
 
 
-def frame_columns(source: Source, frame: pl.DataFrame) -> VectorColumns:
+def frame_columns(source: VectorInput, frame: pl.DataFrame) -> VectorColumns:
     """Find which columns hold what, in a table that starts like this frame."""
     if frame.is_empty():
         raise InputError(f"{source} has no rows of vectors. Give a full table.")
@@ -86,14 +86,14 @@ def write_table(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
 
 
 def table_found(
-    source: Source, form: str, columns: VectorColumns, names: Names, matrix: Array
-) -> Found:
+    source: VectorInput, form: str, columns: VectorColumns, names: Names, matrix: Array
+) -> RawVectors:
     ids = source.names(len(matrix)) if names[0] is None else names[0]
     axes = columns.axes if len(columns.axes or ()) == matrix.shape[1] else None
-    return Found(form, ids, matrix, columns.remarks, axes, names[1])
+    return RawVectors(form, ids, matrix, columns.remarks, axes, names[1])
 
 
-def read_delimited(source: Source, separator: str | None = None) -> Found:
+def read_delimited(source: VectorInput, separator: str | None = None) -> RawVectors:
     table = open_text(source.path, separator=separator)
     layout = _find_layout(table)
     sample = [cells + [""] * layout.width for cells in table.top[layout.start :][:30]]

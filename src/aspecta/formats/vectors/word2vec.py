@@ -17,7 +17,7 @@ from aspecta.formats.vectors.blocks import stack_text_rows
 from aspecta.formats.vectors.columns import is_id_heading
 from aspecta.formats.vectors.numbers import parse_numbers
 from aspecta.formats.vectors.side_names import read_side_names, write_side_names
-from aspecta.formats.vectors.source import Found, Source
+from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.formats.vectors.table import bare_matrix, read_delimited
 from aspecta.ids import check_count
 from aspecta.vectors import Vectors
@@ -29,7 +29,7 @@ _LONGEST_KEY = 1 << 14
 _NOT_IN_KEYS = re.compile("[\0-\x08\n-\x1f\ufffd]")
 
 
-def claims(source: Source) -> bool:
+def claims(source: VectorInput) -> bool:
     if _HEADER.match(source.head):
         return True
     # A row ends in numbers with spaces between, and no table's separator comes before them.
@@ -39,11 +39,11 @@ def claims(source: Source) -> bool:
     )
 
 
-def read(source: Source) -> Found:
+def read(source: VectorInput) -> RawVectors:
     header = _HEADER.match(source.head)
     if header is None and all(re.match(r"-?\d\.\d+\S* ", line) for line in _first_lines(source)):
         matrix = bare_matrix(source.path, " ")  # as `numpy.savetxt` writes
-        return Found("a table", source.names(len(matrix)), matrix)
+        return RawVectors("a table", source.names(len(matrix)), matrix)
     if header is None and _starts_with_header(_first_lines(source)):
         return read_delimited(source, " ")
     if header is None:
@@ -63,7 +63,7 @@ def read(source: Source) -> Found:
                 f"{source}, line 1: it counts {count:,} vectors, but {len(ids):,} follow. "
                 "Copy or download the file again, or correct the count."
             )
-    return Found(form, ids, matrix, **read_side_names(source.path))
+    return RawVectors(form, ids, matrix, **read_side_names(source.path))
 
 
 def write_word2vec(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
@@ -90,7 +90,7 @@ def write_word2vec(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> Non
     write_side_names(vectors, path)
 
 
-def _first_lines(source: Source) -> list[str]:
+def _first_lines(source: VectorInput) -> list[str]:
     lines = [line.strip() for line in source.head.decode(errors="replace").splitlines()]
     return list(filter(None, lines[:-1] or lines))[:100]  # the last may be cut off
 
@@ -117,7 +117,7 @@ def _is_binary(body: bytes, width: int) -> bool:
     return re.search("[\0-\x08\x0e-\x1f\ufffd]", values) is not None
 
 
-def _read_text(source: Source, width: int, *, counted: bool) -> tuple[pl.Series, Array]:
+def _read_text(source: VectorInput, width: int, *, counted: bool) -> tuple[pl.Series, Array]:
     keys = []
 
     def tables(skip: bool) -> Iterator[Array]:
@@ -150,7 +150,9 @@ def _parse_simple_rows(lines: pl.Series, width: int) -> tuple[pl.Series, Array] 
     return (table["0"], matrix) if len(table) == len(lines) and np.isfinite(matrix).all() else None
 
 
-def _parse_from_right(source: Source, rows: pl.DataFrame, width: int) -> tuple[pl.Series, Array]:
+def _parse_from_right(
+    source: VectorInput, rows: pl.DataFrame, width: int
+) -> tuple[pl.Series, Array]:
     """Take each row's last `width` cells as its numbers, so that a key may hold spaces."""
     block = Block(rows, f"{source}, line", rows["line"])
     cells = rows["text"].str.extract_all(r"[^ \t]+[ \t]*")
