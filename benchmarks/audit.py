@@ -31,12 +31,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
 import aspecta
-from aspecta.auditing.baselines import sdtype_scores
-from aspecta.auditing.classifiers import CLASSIFIERS
-from aspecta.auditing.clustering import CLUSTERERS, cluster
-from aspecta.auditing.experiments import Experiment, Sample
-from aspecta.graph import build_graph
-from aspecta.rows import Rows
+from aspecta.compute.rows import Rows
+from aspecta.data.graph import build_graph
+from aspecta.jobs.audit.baselines import sdtype_scores
+from aspecta.jobs.audit.classifiers import CLASSIFIERS
+from aspecta.jobs.audit.clustering import CLUSTERERS, cluster
+from aspecta.jobs.audit.experiments import Experiment, Sample
 
 sys.path.append(str(Path(__file__).parents[1]))
 from reproduce.catalogue import audit_experiments

@@ -20,11 +20,11 @@ from pykeen.training import LCWATrainingLoop, SLCWATrainingLoop, TrainingCallbac
 from pykeen.triples import CoreTriplesFactory
 
 import aspecta
-from aspecta.embedding.loop import MOST_VALID_TRIPLES
-from aspecta.embedding.ranking import Metrics
-from aspecta.embedding.recipes import EmbedSettings
-from aspecta.embedding.task import Task
-from aspecta.graph import TRAIN, VALID
+from aspecta.data.graph import TRAIN, VALID
+from aspecta.models.loop import MOST_VALID_TRIPLES
+from aspecta.models.ranking import Metrics
+from aspecta.models.recipes import EmbedSettings
+from aspecta.models.task import Task
 
 # `dim` counts complex numbers. With no `negatives`, every entity is scored (LCWA). All have
 # inverse triples, the cross-entropy loss and small first weights.

@@ -46,8 +46,8 @@ def ours(folder: Path, per_entity: int, every: int) -> dict:
     import numpy as np
 
     import aspecta
-    from aspecta.embedding.walks import Walker
-    from aspecta.graph import TRAIN
+    from aspecta.data.graph import TRAIN
+    from aspecta.models.walks import Walker
 
     graph, random = aspecta.read_graph(folder), np.random.default_rng(0)
     triples = graph.triples[graph.split == TRAIN]

@@ -12,7 +12,7 @@ import numpy as np
 from spaces import planted_space
 
 import aspecta
-from aspecta.space.storage import index_saved
+from aspecta.space.loading import index_saved
 
 AXES = 50
 QUERIES = 100

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 import aspecta
-from aspecta import mapped
+from aspecta.compute import matrices
 
 _FITTED = 3000
 
@@ -16,9 +16,9 @@ def planted_space(members: int, axes: int, seed: int = 0, dim: int | None = None
     rng = np.random.default_rng(seed)
     shares = rng.uniform(0.05, 0.5, axes)
     directions = rng.standard_normal((axes, dim or axes + 14), dtype=np.float32)
-    has = mapped.new_matrix((members, axes), np.int8, "F")
-    matrix = mapped.new_matrix((members, directions.shape[1]), np.float32)
-    for part in mapped.blocks(has, matrix):
+    has = matrices.new_matrix((members, axes), np.int8, "F")
+    matrix = matrices.new_matrix((members, directions.shape[1]), np.float32)
+    for part in matrices.blocks(has, matrix):
         has[part] = drawn = rng.random(has[part].shape, dtype=np.float32) < shares
         noise = rng.standard_normal(matrix[part].shape, dtype=np.float32)
         matrix[part] = drawn.astype(np.float32) @ directions + noise
@@ -44,9 +44,9 @@ def planted_space(members: int, axes: int, seed: int = 0, dim: int | None = None
     table, probes = space.axes[keep], space.probes
     per_axis = {name: getattr(probes, name)[..., keep] for name in ("weights", "bias", "slope")}
     probes = replace(probes, kinds=("linear",) * axes, intercept=probes.intercept[keep], **per_axis)
-    scores, left_out = (mapped.new_matrix(has.shape, np.float32, order) for order in "CF")
-    unseen = mapped.new_matrix(has.shape, bool, "F")
-    for part in mapped.blocks(matrix, scores, left_out, unseen):
+    scores, left_out = (matrices.new_matrix(has.shape, np.float32, order) for order in "CF")
+    unseen = matrices.new_matrix(has.shape, bool, "F")
+    for part in matrices.blocks(matrix, scores, left_out, unseen):
         scores[part] = left_out[part] = probes.decide(matrix[part])
         unseen[part] = False
     return replace(

@@ -18,9 +18,9 @@ from sklearn.neighbors import NearestNeighbors
 from spaces import planted_space
 
 import aspecta
-from aspecta.metrics.neighbours import nearest
-from aspecta.metrics.simtop import simtop
 from aspecta.probes.problem import standardised
+from aspecta.stats.neighbours import nearest
+from aspecta.stats.simtop import simtop
 
 PERSON = "wordnet_person_100007846"
 

@@ -9,8 +9,8 @@ from typing import Annotated
 from cyclopts import App, CycloptsError, Parameter
 
 from aspecta import InputError
-from aspecta.folders import check_output
-from aspecta.notes import log
+from aspecta.base.folders import check_output
+from aspecta.base.notes import log
 from reproduce.findings import findings
 from reproduce.options import Options
 from reproduce.report import KIND, fill_page, write_report

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from aspecta.metrics.agreement import kappa
+from aspecta.stats.agreement import kappa
 from reproduce.steps import Rows
 
 _DRAWS = 2000

@@ -9,8 +9,8 @@ from sklearn.metrics import cohen_kappa_score
 from sklearn.neighbors import NearestNeighbors
 
 import aspecta
-from aspecta.arrays import Floats, Ints
-from aspecta.space.evaluation import FEWEST_UNSEEN
+from aspecta.compute.arrays import Floats, Ints
+from aspecta.probes.evaluation import FEWEST_UNSEEN
 from reproduce.steps import Tables
 
 FEWEST_MEMBERS = 200

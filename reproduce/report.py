@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 from aspecta import InputError
-from aspecta.folders import output_folder
+from aspecta.base.folders import output_folder
 from aspecta.formats import write_csv
-from aspecta.pages import write_page
+from aspecta.results.pages import write_page
 from reproduce.figures import figures
 from reproduce.findings import findings
 from reproduce.results import Results, results

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import aspecta
-from aspecta.datasets import fetch
+from aspecta.data.datasets import fetch
 from reproduce import auditing, interprete, training
 from reproduce.catalogue import (
     AUDIT,

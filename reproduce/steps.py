@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from aspecta.notes import log
+from aspecta.base.notes import log
 
 Rows = list[dict[str, Any]]
 Tables = dict[str, Rows]

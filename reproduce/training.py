@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import aspecta
-from aspecta.notes import log
+from aspecta.base.notes import log
 from reproduce.steps import Tables
 
 

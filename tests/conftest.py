@@ -1,12 +1,16 @@
 import json
 import os
 import shutil
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from planted import make_world
 
+import aspecta
+from aspecta.base.sizes import resized
 from aspecta.cli import main
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -74,3 +78,27 @@ def context():
         context.grant_permissions(["clipboard-read", "clipboard-write"])
         yield context
         browser.close()
+
+
+@pytest.fixture(scope="session")
+def world():
+    return make_world()
+
+
+@pytest.fixture(scope="session")
+def space(world):
+    return aspecta.fit(world.graph(), world.vectors, "person")
+
+
+@pytest.fixture(scope="session")
+def saved(space, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved") / "people"
+    space.save(folder)
+    return folder
+
+
+@pytest.fixture
+def resize():
+    """Lower some sizes for the rest of the test."""
+    with ExitStack() as stack:
+        yield lambda **changes: stack.enter_context(resized(**changes))

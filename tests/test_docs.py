@@ -49,7 +49,7 @@ def demo(tmp_path_factory):
 @pytest.fixture
 def reader(tmp_path, monkeypatch):
     """An empty folder, and small stand-ins for what the examples take the reader to have."""
-    from aspecta.explorer.serving import Explorer
+    from aspecta.views.explorer.serving import Explorer
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(webbrowser, "open", lambda url: True)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from aspecta import InputError
-from aspecta.errors import require_extra
+from aspecta.base.errors import require_extra
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "src" / "aspecta"

@@ -4,55 +4,55 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from aspecta.aspects.profiling import profile as profile
-    from aspecta.auditing.result import Audit as Audit
-    from aspecta.auditing.running import audit as audit
+    from aspecta.base.errors import InputError as InputError
+    from aspecta.data.graph import Graph as Graph
+    from aspecta.data.vectors import Vectors as Vectors
     from aspecta.demo_data import demo_graph as demo_graph
-    from aspecta.discovery.language.judging import judge as judge
-    from aspecta.discovery.result import Discovery as Discovery
-    from aspecta.discovery.running import discover as discover
-    from aspecta.embedding.training import embed as embed
-    from aspecta.errors import InputError as InputError
-    from aspecta.explorer.serving import explore as explore
-    from aspecta.exporting import export as export
     from aspecta.formats import read_graph as read_graph
     from aspecta.formats import read_vectors as read_vectors
-    from aspecta.graph import Graph as Graph
+    from aspecta.jobs.audit.job import audit as audit
+    from aspecta.jobs.audit.result import Audit as Audit
+    from aspecta.jobs.discover.job import discover as discover
+    from aspecta.jobs.discover.language.judging import judge as judge
+    from aspecta.jobs.discover.result import Discovery as Discovery
+    from aspecta.jobs.erase.job import erase as erase
+    from aspecta.jobs.export import export as export
+    from aspecta.jobs.fit.job import fit as fit
+    from aspecta.jobs.fit.job import fit_all as fit_all
+    from aspecta.jobs.profile import profile as profile
+    from aspecta.models.training import embed as embed
     from aspecta.probes.estimator import AspectProbe as AspectProbe
-    from aspecta.space.erasing import erase as erase
-    from aspecta.space.fitting import fit as fit
-    from aspecta.space.fitting import fit_all as fit_all
+    from aspecta.space.loading import load as load
+    from aspecta.space.loading import load_all as load_all
     from aspecta.space.space import Space as Space
     from aspecta.space.space import Spaces as Spaces
-    from aspecta.space.storage import load as load
-    from aspecta.space.storage import load_all as load_all
-    from aspecta.vectors import Vectors as Vectors
+    from aspecta.views.explorer.serving import explore as explore
 
 # Loaded on first use, so that `aspecta --help` imports no numerical library.
 _HOMES = {
-    "AspectProbe": "probes.estimator",
-    "Audit": "auditing.result",
-    "audit": "auditing.running",
-    "Space": "space.space",
-    "Spaces": "space.space",
+    "profile": "jobs.profile",
+    "InputError": "base.errors",
+    "Graph": "data.graph",
+    "Vectors": "data.vectors",
     "demo_graph": "demo_data",
-    "explore": "explorer.serving",
-    "Discovery": "discovery.result",
-    "discover": "discovery.running",
-    "judge": "discovery.language.judging",
-    "embed": "embedding.training",
-    "export": "exporting",
-    "erase": "space.erasing",
-    "fit": "space.fitting",
-    "fit_all": "space.fitting",
-    "load": "space.storage",
-    "load_all": "space.storage",
-    "profile": "aspects.profiling",
-    "Graph": "graph",
-    "InputError": "errors",
-    "Vectors": "vectors",
     "read_graph": "formats",
     "read_vectors": "formats",
+    "audit": "jobs.audit.job",
+    "Audit": "jobs.audit.result",
+    "discover": "jobs.discover.job",
+    "judge": "jobs.discover.language.judging",
+    "Discovery": "jobs.discover.result",
+    "erase": "jobs.erase.job",
+    "export": "jobs.export",
+    "fit": "jobs.fit.job",
+    "fit_all": "jobs.fit.job",
+    "embed": "models.training",
+    "AspectProbe": "probes.estimator",
+    "Space": "space.space",
+    "Spaces": "space.space",
+    "load": "space.loading",
+    "load_all": "space.loading",
+    "explore": "views.explorer.serving",
 }
 __all__ = sorted(_HOMES)
 

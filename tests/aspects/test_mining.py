@@ -9,7 +9,7 @@ from planted import graph_of
 
 import aspecta
 from aspecta.aspects.literals import _quartiles
-from aspecta.names import resolve, schema_names
+from aspecta.base.names import resolve, schema_names
 
 
 @given(st.integers(0, 999), st.integers(1, 8), st.sampled_from([0, 0.1, 0.25]))

@@ -13,11 +13,12 @@ import polars as pl
 import pyarrow.parquet as pq
 import pytest
 
-from aspecta import InputError, Vectors, codes, export, ids, mapped, read_graph, read_vectors
-from aspecta.coverage import trained_triples
+from aspecta import InputError, Vectors, export, read_graph, read_vectors
+from aspecta.compute import mapping
+from aspecta.data.ids import Ids
+from aspecta.data.training_record import trained_triples
 from aspecta.formats import writers
 from aspecta.formats.delimited import Layout, open_text
-from aspecta.ids import Ids
 
 IDS = [f"e{i}" for i in range(90)]
 MATRIX = np.random.default_rng(0).standard_normal((90, 4)).astype(np.float32)
@@ -26,10 +27,8 @@ COLUMNS = ["head", "relation", "tail"]
 
 
 @pytest.fixture
-def small_blocks(monkeypatch):
-    monkeypatch.setattr(mapped, "MOST_BYTES_IN_MEMORY", 100)
-    monkeypatch.setattr(mapped, "BLOCK_BYTES", 100)
-    monkeypatch.setattr(codes, "BLOCK_ROWS", 7)
+def small_blocks(resize):
+    resize(bytes_in_memory=100, block_bytes=100, table_rows=7)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -82,7 +81,9 @@ def test_vectors_in_parts_and_their_reader(form, tmp_path, small_blocks):
     for number, rows in {1: frame[:40], 2: frame[:0], 3: frame[40:50], 10: frame[50:]}.items():
         rows.write_parquet(tmp_path / f"part.{number}.parquet")
     vectors = read_vectors(tmp_path)
-    assert vectors.ids == IDS and (vectors.matrix == MATRIX).all() and mapped.map_of(vectors.matrix)
+    assert (
+        vectors.ids == IDS and (vectors.matrix == MATRIX).all() and mapping.map_of(vectors.matrix)
+    )
 
     reader = pickle.loads(pickle.dumps(vectors.reader))
     for positions in (np.arange(35, 80), np.random.default_rng(0).integers(90, size=50)):
@@ -104,12 +105,12 @@ def test_a_bad_vector_is_placed_in_its_part(tmp_path, small_blocks):
 def test_exports_in_blocks_come_back_mapped(end, tmp_path, small_blocks):
     vectors = Vectors(IDS, np.asfortranarray(MATRIX), columns="wxyz", labels=IDS[::-1])
     back = read_vectors(export(vectors, tmp_path / f"v{end}")[0])
-    assert back.to_polars().equals(vectors.to_polars()) and mapped.map_of(back.matrix)
+    assert back.to_polars().equals(vectors.to_polars()) and mapping.map_of(back.matrix)
 
 
 def test_complex_rows_go_to_a_file(small_blocks):
     matrix = Vectors(IDS, MATRIX + 2j * MATRIX).matrix
-    assert (matrix == np.hstack([MATRIX, 2 * MATRIX])).all() and mapped.map_of(matrix)
+    assert (matrix == np.hstack([MATRIX, 2 * MATRIX])).all() and mapping.map_of(matrix)
 
 
 def run_python(code, *arguments):
@@ -158,7 +159,7 @@ def test_a_stopped_export_harms_nothing_and_is_cleared_away(tmp_path, write, mon
     assert path.read_text() == "earlier" and list(tmp_path.iterdir()) == [path]
 
 
-def test_too_many_rows_are_refused_from_headers_and_footers(tmp_path, monkeypatch):
+def test_too_many_rows_are_refused_from_headers_and_footers(tmp_path, resize):
     with (tmp_path / "v.npy").open("wb") as stream:
         header = {"descr": "<f4", "fortran_order": False, "shape": (2_000_000_001, 200)}
         np.lib.format.write_array_header_1_0(stream, header)
@@ -169,7 +170,7 @@ def test_too_many_rows_are_refused_from_headers_and_footers(tmp_path, monkeypatc
     nulls = pl.DataFrame({name: [None] * 6 for name in COLUMNS}).to_arrow()
     for name in ("train", "test"):
         pq.write_table(nulls, tmp_path / f"{name}.parquet")
-    monkeypatch.setattr(ids, "MOST_ROWS", 11)
+    resize(most_rows=11)
     with pytest.raises(InputError, match="12 triples, and the limit is 11"):
         read_graph(tmp_path)
 

@@ -7,7 +7,7 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from aspecta import InputError, Vectors, export, mapped, read_graph, read_vectors
+from aspecta import InputError, Vectors, export, read_graph, read_vectors
 from aspecta.formats import graphs, vectors
 from aspecta.formats.graphs.registry import GRAPH_FORMATS
 from aspecta.formats.vectors import VECTOR_FORMATS
@@ -40,10 +40,9 @@ def test_a_folder_whose_main_file_is_something_else_is_refused(write, pattern, c
 
 
 @pytest.mark.parametrize("end", WRITERS)
-def test_a_large_export_can_be_read_compressed(write, tmp_path, monkeypatch, end):
+def test_a_large_export_can_be_read_compressed(write, tmp_path, resize, end):
     matrix = np.random.default_rng(0).standard_normal((50, 4)).astype(np.float32)
     for path in export(Vectors([f"e{i}" for i in range(50)], matrix), tmp_path / f"v{end}"):
         write(f"packed/{path.name}.gz", gzip.compress(path.read_bytes()))
-    monkeypatch.setattr(mapped, "MOST_BYTES_IN_MEMORY", 100)
-    monkeypatch.setattr(mapped, "BLOCK_BYTES", 100)
+    resize(bytes_in_memory=100, block_bytes=100)
     assert (read_vectors(tmp_path / f"packed/v{end}.gz").matrix == matrix).all()

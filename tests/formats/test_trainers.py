@@ -15,7 +15,8 @@ import torch
 from gensim.models import Word2Vec
 
 from aspecta import InputError, read_graph, read_vectors
-from aspecta.coverage import trained_triples, vector_rows
+from aspecta.data.alignment import Alignment
+from aspecta.data.training_record import trained_triples
 
 FIXTURES = Path(__file__).parent / "fixtures"
 IDS = ["NA", "00260881", 'say "hi", now']
@@ -102,7 +103,11 @@ def test_pykeen_labels_that_lost_their_quotes_still_match(write):
     torch.save(TransE(triples_factory=factory, random_seed=0), path.parent / "trained_model.pkl")
     factory.to_path_binary(path.parent / "training_triples")
     graph, vectors = read_graph(path), read_vectors(path.parent)
-    assert vectors.ids.take(vector_rows(graph, vectors)) == ["Heroes", "Weird Al Yankovic", "Bowie"]
+    assert vectors.ids.take(Alignment(graph, vectors)).rows == [
+        "Heroes",
+        "Weird Al Yankovic",
+        "Bowie",
+    ]
     assert trained_triples(graph, vectors).all()
 
 

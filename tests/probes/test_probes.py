@@ -13,12 +13,12 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
 from aspecta import AspectProbe, InputError
+from aspecta.compute.rows import Rows
 from aspecta.probes import kernel, linear, svm
 from aspecta.probes.calibration import fit_sigmoid
 from aspecta.probes.fitting import SOLVERS
 from aspecta.probes.leace import Concept, Eraser
 from aspecta.probes.triangular import invert_cholesky
-from aspecta.rows import Rows
 
 
 def planted(size, dim=10, seed=0):
@@ -83,12 +83,11 @@ def test_the_exact_kernel_matches_scikit_learn_with_one_row_left_out():
 
 
 @pytest.mark.parametrize("dim", [4, 20])
-def test_landmarks_come_near_the_exact_solution_and_do_not_flatter_noise(dim, monkeypatch):
+def test_landmarks_come_near_the_exact_solution_and_do_not_flatter_noise(dim, resize):
     points, labels = planted(3000, dim)
     labels = np.column_stack([labels, np.random.default_rng(1).random(3000) < 0.2])
     exact = held_out_kappas("kernel", points, labels)
-    for name, value in {"MOST_EXACT": 600, "LANDMARKS": 500, "_BLOCK": 400}.items():
-        monkeypatch.setattr(kernel, name, value)
+    resize(exact_kernel_members=600, landmarks=500, block_bytes=400 << 13)
     np.testing.assert_allclose(held_out_kappas("kernel", points, labels)[:2], exact[:2], atol=0.08)
     left_out = AspectProbe("kernel").fit(points, labels).left_out_
     assert abs(roc_auc_score(labels[:, 2], left_out[:, 2]) - 0.5) < 0.05

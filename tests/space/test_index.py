@@ -8,7 +8,8 @@ from full_disk import room_for
 from scipy.stats import binomtest
 
 import aspecta
-from aspecta.space.uses import approximate
+from aspecta.space import approximate
+from aspecta.stats.intervals import wilson_interval
 
 pytest.importorskip("usearch")
 FILE = "spaces/0/index.usearch"
@@ -55,7 +56,7 @@ def test_the_stated_recall_is_what_a_poor_index_finds(space, monkeypatch):
 @pytest.mark.parametrize("hits", [0, 300, 400])
 def test_the_interval_is_wilsons(hits):
     expected = binomtest(hits, 400).proportion_ci(method="wilson")
-    assert approximate._interval(hits / 400, 400) == pytest.approx(expected, abs=1e-5)
+    assert wilson_interval(hits / 400, 400) == pytest.approx(expected, abs=1e-5)
 
 
 def test_other_weights_are_searched_exactly_and_the_answer_says_so(indexed):

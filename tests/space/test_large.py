@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import aspecta
-from aspecta import mapped, names
-from aspecta.space.uses import bias
+from aspecta.base import names
+from aspecta.base.sizes import resized
 
 QUESTIONS = {
     "similar": lambda s: s.similar("p0003", original=True),
@@ -26,12 +26,9 @@ QUESTIONS = {
 
 
 @pytest.fixture
-def shrink_limits(monkeypatch):
+def shrink_limits(resize):
     def shrink():
-        monkeypatch.setattr(mapped, "MOST_BYTES_IN_MEMORY", 100)
-        monkeypatch.setattr(mapped, "BLOCK_BYTES", 1000)
-        monkeypatch.setitem(mapped.blocks.__kwdefaults__, "size", 1000)
-        monkeypatch.setattr(bias, "_BLOCK", 77)
+        resize(bytes_in_memory=100, block_bytes=1000)
 
     return shrink
 
@@ -160,6 +157,5 @@ def test_narrowing_many_names_first_changes_no_match(rows, by_label):
             return str(error).partition(" Did you")[0].partition(" Known")[0]
 
     expected = outcome()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(names, "_MOST_COMPARED", 0)
+    with resized(compared_names=0):
         assert outcome() == expected

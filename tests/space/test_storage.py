@@ -9,8 +9,8 @@ import pytest
 from full_disk import room_for
 
 import aspecta
-from aspecta.coverage import trained_triples
-from aspecta.folders import output_folder
+from aspecta.base.folders import output_folder
+from aspecta.data.training_record import trained_triples
 
 
 def test_loading_changes_nothing(space, saved, world):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import Bools, Ints, distinct, found_in
-from aspecta.codes import pair_keys
-from aspecta.graph import Graph
+from aspecta.compute.arrays import Bools, Ints, distinct, found_in
+from aspecta.data.codes import pair_keys
+from aspecta.data.graph import Graph
 
 TYPE = "type"
 """Stands in for the relation of an aspect that is a class."""

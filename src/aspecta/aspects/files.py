@@ -8,8 +8,6 @@ import numpy as np
 import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 
-from aspecta import names
-from aspecta.arrays import Ints
 from aspecta.aspects.facts import Facts, entity_mask, type_facts
 from aspecta.aspects.labelling import (
     EntityClass,
@@ -21,13 +19,15 @@ from aspecta.aspects.labelling import (
 from aspecta.aspects.literals import literal_facts, literal_relations
 from aspecta.aspects.mining import Miner
 from aspecta.aspects.paths import Step, path_facts, value_type_facts
-from aspecta.errors import InputError, examples
-from aspecta.folders import StrPath
+from aspecta.base import names
+from aspecta.base.errors import InputError, examples
+from aspecta.base.folders import StrPath
+from aspecta.base.notes import log
+from aspecta.base.settings import Settings
+from aspecta.compute.arrays import Ints
+from aspecta.data.graph import Graph
+from aspecta.data.ids import Ids, bare_iris
 from aspecta.formats import read_columns
-from aspecta.graph import Graph
-from aspecta.ids import Ids, bare_iris
-from aspecta.notes import log
-from aspecta.settings import Settings
 
 
 def _as_texts(value: Any) -> Any:
@@ -215,5 +215,5 @@ def _value_code(facts: Facts, name: str) -> int:
 
 
 def _complete(labelling: Labelling) -> Labelling:
-    everywhere = np.bitwise_and.reduce(labelling.sides.known)
+    everywhere = np.bitwise_and.reduce(labelling.packed.known)
     return labelling.take(np.flatnonzero(np.unpackbits(everywhere, count=len(labelling.members))))

@@ -9,8 +9,8 @@ in North America and in ten states, and so speaks for the places in those states
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import Bools, Ints
-from aspecta.graph import Graph
+from aspecta.compute.arrays import Bools, Ints
+from aspecta.data.graph import Graph
 
 _MOST_PARENTS = 32  # a node with more is a hub, and passes nothing on for certain
 _FEWEST_WITNESSES = 5

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 from pydantic import Field
 
-from aspecta import bits, mapped
-from aspecta.arrays import UNKNOWN, Bools, Ints, found_in
 from aspecta.aspects.facts import Facts
-from aspecta.bits import Bits
-from aspecta.errors import InputError
-from aspecta.graph import Graph
-from aspecta.settings import Settings
+from aspecta.base.errors import InputError
+from aspecta.base.settings import Settings
+from aspecta.base.sizes import sizes
+from aspecta.compute import bits, matrices
+from aspecta.compute.arrays import UNKNOWN, Bools, Ints, found_in
+from aspecta.compute.bits import PackedLabels
+from aspecta.data.graph import Graph
 
 EVERYONE = "all"
 """The name of the class that holds every entity."""
@@ -68,16 +69,6 @@ def require_types(graph: Graph) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Sides:
-    """A class's labels at three bits each."""
-
-    size: int
-    positive: Bits
-    known: Bits
-    unseen: Bits
-
-
-@dataclass(frozen=True, eq=False)
 class Labelling:
     name: str
     class_id: str
@@ -91,8 +82,8 @@ class Labelling:
     """Members × aspects: the label is known, but the vectors saw no triple of its relation."""
 
     @cached_property
-    def sides(self) -> Sides:
-        return Sides(
+    def packed(self) -> PackedLabels:
+        return PackedLabels(
             len(self.members),
             bits.packed(self.labels, lambda labels: labels == 1),
             bits.packed(self.labels, lambda labels: labels != UNKNOWN),
@@ -102,14 +93,20 @@ class Labelling:
     @cached_property
     def counts(self) -> tuple[Ints, Ints]:
         """Each aspect's positive and negative members."""
-        positives = bits.count(self.sides.positive)
-        return positives, bits.count(self.sides.known) - positives
+        positives = bits.count(self.packed.positive)
+        return positives, bits.count(self.packed.known) - positives
+
+    def in_file_order(self, rows: Ints) -> "Labelling":
+        """Order a large class by its vectors' `rows`, so that they are read from front to back."""
+        own = rows[self.members]
+        is_ready = len(own) <= sizes().class_members or (np.diff(own) > 0).all()
+        return self if is_ready else self.take(np.argsort(own))
 
     def take(self, positions: Ints) -> "Labelling":
         """Only these members, in this order."""
         labels, unseen = _new_matrices(len(positions), len(self.aspects))
         for old, new in ((self.labels, labels), (self.unseen, unseen)):
-            for columns in mapped.blocks(old, new, axis=1):
+            for columns in matrices.blocks(old, new, axis=1):
                 new.T[columns] = old.T[columns].take(positions, axis=1)
         return replace(self, members=self.members[positions], labels=labels, unseen=unseen)
 
@@ -155,7 +152,7 @@ def _new_matrices(members: int, aspects: int) -> tuple[Ints, Bools]:
             "or name fewer values in an aspect file."
         )
     shape = members, aspects
-    return mapped.new_matrix(shape, np.int8, "F"), mapped.new_matrix(shape, bool, "F")
+    return matrices.new_matrix(shape, np.int8, "F"), matrices.new_matrix(shape, bool, "F")
 
 
 def _fill(labels: Ints, unseen: Bools, members: Ints, facts: Facts, values: Ints) -> None:
@@ -164,7 +161,7 @@ def _fill(labels: Ints, unseen: Bools, members: Ints, facts: Facts, values: Ints
     without = np.full(len(members), 0 if facts.closed else UNKNOWN, dtype=np.int8)
     without[holders] = 0
     is_unseen = found_in(facts.unseen, members)[:, None]
-    for columns in mapped.blocks(labels, unseen, axis=1):
+    for columns in matrices.blocks(labels, unseen, axis=1):
         block, wanted = labels[:, columns], values[columns]
         block[:] = without[:, None]
         order = np.argsort(wanted)

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from aspecta.aspects.facts import Facts, text_facts
-from aspecta.errors import InputError
-from aspecta.graph import Graph
-from aspecta.ids import Ids
+from aspecta.base.errors import InputError
+from aspecta.data.graph import Graph
+from aspecta.data.ids import Ids
 
 _FEW_VALUES = 8  # numbers with no more distinct values than this are categories
 

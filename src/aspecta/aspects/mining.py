@@ -6,7 +6,6 @@ from itertools import combinations
 
 import numpy as np
 
-from aspecta.arrays import Bools, Ints, found_in
 from aspecta.aspects.facts import (
     TYPE,
     ByEntity,
@@ -24,8 +23,10 @@ from aspecta.aspects.labelling import (
     label_members,
 )
 from aspecta.aspects.literals import literal_facts, literal_relations
-from aspecta.codes import pair_keys
-from aspecta.graph import TRAIN, Graph
+from aspecta.compute.arrays import Bools, Ints, found_in
+from aspecta.data.alignment import Alignment
+from aspecta.data.codes import pair_keys
+from aspecta.data.graph import TRAIN, Graph
 
 _INSIDE = 0.9  # a class with this share of its members in another counts as its subclass
 _REPEATS = 0.8  # of the smaller relation's facts
@@ -60,6 +61,10 @@ class Miner:
         self.thresholds = thresholds
         self.trained = graph.split == TRAIN if trained is None else trained
         self.covered = np.ones(len(graph.entities), bool) if covered is None else covered
+
+    @classmethod
+    def of(cls, aligned: Alignment, thresholds: Thresholds) -> "Miner":
+        return cls(aligned.graph, thresholds, aligned.trained, aligned.covered)
 
     def large_classes(self) -> list[EntityClass]:
         """The classes of at least `min_members` covered members, the largest first."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import Bools, Ints
 from aspecta.aspects.facts import TYPE, Facts, edges, entity_mask, relation_facts
 from aspecta.aspects.forks import is_containment, judge_edges
-from aspecta.errors import InputError
-from aspecta.graph import Graph
+from aspecta.base.errors import InputError
+from aspecta.compute.arrays import Bools, Ints
+from aspecta.data.graph import Graph
 
 MOST_PAIRS = 50_000_000
 

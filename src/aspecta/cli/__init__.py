@@ -11,9 +11,9 @@ from pkgutil import resolve_name
 
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
 
-from aspecta.display import shown
-from aspecta.errors import InputError, examples
-from aspecta.notes import log
+from aspecta.base.errors import InputError, examples
+from aspecta.base.notes import log
+from aspecta.results.display import shown
 
 # Each is the function of that name in the module of that name, which imports the library only
 # when it runs.

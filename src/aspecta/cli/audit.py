@@ -1,10 +1,12 @@
 """`aspecta audit`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from aspecta.base.errors import InputError
+from aspecta.base.folders import check_output
 from aspecta.cli.jobs import Scheduler, writing_to
 from aspecta.cli.mining import MINING_DEFAULTS, MiningOptions
 from aspecta.cli.options import (
@@ -17,16 +19,10 @@ from aspecta.cli.options import (
     check_time_limit,
     model_in,
 )
-from aspecta.cli.printing import print_json, print_table, print_words
-from aspecta.errors import InputError
-from aspecta.folders import check_output
-
-if TYPE_CHECKING:
-    from aspecta.auditing.result import Audit
+from aspecta.cli.printing import print_result
 
 Paths = Annotated[tuple[Path, ...], Parameter(consume_multiple=True, show_default=False)]
 Words = Annotated[tuple[str, ...], Parameter(show_default=False)]
-_MOST_VERDICTS = 24
 
 
 def audit(
@@ -92,8 +88,8 @@ def audit(
     check_time_limit(time_limit, bool(model))
     if not vectors and not model and (own := model_in(graph)):
         vectors = (own,)
-    from aspecta.auditing import running
-    from aspecta.auditing.inputs import read_named
+    from aspecta.jobs.audit import job
+    from aspecta.jobs.audit.inputs import read_named
 
     with writing_to(out, scheduler):
         read = reading.read(graph)
@@ -103,7 +99,7 @@ def audit(
         if classes and not names:
             raise InputError("--classes is empty. Name two or more classes, as A,B,C.")
         chosen: dict[str, Any] = {"methods": _split(",".join(methods).lower())} if methods else {}
-        result = running.audit(
+        result = job.audit(
             read,
             read_named(vectors, ids),
             names,
@@ -122,29 +118,8 @@ def audit(
             **vars(mining),
         )
         result.save(out)
-    if json:
-        print_json({**result.to_json(), "report": str(out / "report.html")})
-    else:
-        _print(result)
-        print_words("Report:", str(out / "report.html"))
+    print_result(result, json, report=out)
 
 
 def _split(text: str) -> list[str]:
     return [word.strip() for word in text.split(",") if word.strip()]
-
-
-def _print(result: "Audit") -> None:
-    from aspecta.auditing.findings import findings
-
-    if len(result.experiments):
-        scores = result.classification.pivot("method", index=["experiment", "source"], values="f1")
-        note = "How well each method tells the classes apart. A `graph` source uses no vectors."
-        print_table("Weighted F1", scores.columns, scores.rows(), note)
-    if 0 < len(result.verdicts) <= _MOST_VERDICTS:
-        columns = ["label", "members", "source", "f1", "baseline", "graph_f1", "verdict"]
-        header = ["class", "members", "source", "F1", "baseline", "its F1", "verdict"]
-        print_table("Verdicts", header, result.verdicts.select(columns).rows())
-    for headline, detail in findings(result):
-        print_words(headline, detail)
-    if dropped := len(result.dropped):
-        print_words(f"Dropped classes: {dropped:,}.", "dropped.csv gives each one's reason.")

@@ -20,6 +20,6 @@ def bias(
     json: Json = False,
 ) -> None:
     """Show which axes lean on a sensitive one, beside how far the graph does."""
-    from aspecta.space.storage import load
+    from aspecta.space.loading import load
 
     print_result(load(folder, space).bias(sensitive, on=on), json)

@@ -21,6 +21,6 @@ def cluster(
     json: Json = False,
 ) -> None:
     """Cluster a space, and name each cluster by its axes."""
-    from aspecta.space.storage import load
+    from aspecta.space.loading import load
 
     print_result(load(folder, space).cluster(k, on=on, ignore=ignore, seed=seed), json)

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from aspecta.base.errors import InputError
+from aspecta.base.folders import check_output, output_folder
 from aspecta.cli.fit import save_and_print
 from aspecta.cli.options import Json, Seed
 from aspecta.cli.printing import print_json
-from aspecta.errors import InputError
-from aspecta.folders import check_output, output_folder
 
 
 def demo(
@@ -28,9 +28,9 @@ def demo(
         return
     out = out or Path("demo")
     check_output(out, "fit")
+    from aspecta.base.notes import log
     from aspecta.demo_data import CREDIT, DEMO_ASPECTS, demo_graph
-    from aspecta.notes import log
-    from aspecta.space.fitting import fit_all
+    from aspecta.jobs.fit.job import fit_all
 
     log.info(CREDIT)
     save_and_print(fit_all(demo_graph(), aspects=DEMO_ASPECTS, model="svd", seed=seed), out, json)

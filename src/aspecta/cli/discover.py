@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from aspecta.base.folders import check_output
 from aspecta.cli.language import MODEL_DEFAULTS, ModelOptions, given
 from aspecta.cli.mining import MINING_DEFAULTS, MiningOptions
 from aspecta.cli.options import (
@@ -18,9 +19,8 @@ from aspecta.cli.options import (
     changed,
     free_name,
 )
-from aspecta.cli.printing import print_json, print_next, print_result, print_words
-from aspecta.display import command_line
-from aspecta.folders import check_output
+from aspecta.cli.printing import print_next, print_result
+from aspecta.results.display import command_line
 
 
 @Parameter(name="*", group="One method's own")
@@ -85,10 +85,10 @@ def discover(
         Study a random sample of a larger class (100,000).
     """
     check_output(out, "discover")
-    from aspecta.discovery import running
-    from aspecta.discovery.result import ASPECT_FILE
-    from aspecta.discovery.settings import settings_for
     from aspecta.formats import read_vectors
+    from aspecta.jobs.discover import job
+    from aspecta.jobs.discover.result import ASPECT_FILE
+    from aspecta.jobs.discover.settings import settings_for
 
     common = {"budget": budget, "min_kappa": min_kappa, "probe": probe, "seed": seed}
     settings = given(
@@ -96,14 +96,10 @@ def discover(
     )
     settings_for(method, settings)  # a fault in these shows before a large graph is read
     source = reading.read(graph), read_vectors(vectors, ids=ids)
-    found = running.discover(*source, class_, method=method, **settings)
+    found = job.discover(*source, class_, method=method, **settings)
     found.save(out)
     files = [str(out / ASPECT_FILE)] if found.aspect_file else []
-    if json:
-        print_json({**found.to_json(), "files": files, "report": str(out / "report.html")})
-        return
-    print_result(found, as_json=False)
-    for file in files:
+    print_result(found, json, report=out, files=files)
+    for file in [] if json else files:
         inputs = {"vectors": vectors, "ids": ids, "aspects": file, **changed(reading)}
         print_next(command_line("fit", graph, **inputs, out=free_name(f"{out}-space")))
-    print_words("Report:", str(out / "report.html"))

@@ -2,18 +2,15 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
+from aspecta.base.folders import check_output
+from aspecta.base.notes import log
 from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, Json, changed
-from aspecta.cli.printing import print_json, print_table
-from aspecta.display import command_line, shown
-from aspecta.folders import check_output
-from aspecta.notes import log
-
-if TYPE_CHECKING:
-    from aspecta.embedding.result import Embedding
+from aspecta.cli.printing import print_result
+from aspecta.results.display import command_line, shown
 
 
 def embed(
@@ -72,8 +69,8 @@ def embed(
     """
     started = time.monotonic()
     check_output(out, "embed")
-    from aspecta.embedding import training
-    from aspecta.embedding.result import run_folder
+    from aspecta.models import training
+    from aspecta.models.result import run_folder
 
     result = training.embed(
         reading.read(graph),
@@ -93,28 +90,10 @@ def embed(
         workers=workers,
         device=device,
     )
-    if json:
-        print_json(result.to_json())
-    else:
-        _print(result, run_folder(out))
+    print_result(result, json)
+    log.info(f"\nThe vectors are in {shown(run_folder(out))}.")
     if not result.record.finished:
         again = command_line("embed", graph, **changed(reading), model=model, out=out, resume=True)
         log.info(f"Training stopped before its end, and can go on.\nNext: {again}")
     if result.record.stopped == "interrupted":
         raise KeyboardInterrupt
-
-
-def _print(result: "Embedding", out: Path) -> None:
-    record = result.record
-    print(
-        f"{record.settings.recipe.title}: {len(result):,} × {result.dim} in {shown(out)}, "
-        f"after {round(record.epochs, 1):g} epochs and {record.seconds:.0f} s."
-    )
-    rows = [
-        (split, scores.triples, scores.mrr, scores.hits_at_1, scores.hits_at_3, scores.hits_at_10)
-        for split, scores in (("valid", result.valid), ("test", result.test))
-        if scores.triples
-    ]
-    if rows:
-        header = ("split", "triples", "MRR", "Hits@1", "Hits@3", "Hits@10")
-        print_table("Filtered link prediction", header, rows)

@@ -5,13 +5,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from aspecta.base.folders import check_output
+from aspecta.base.notes import log
 from aspecta.cli.jobs import Scheduler, writing_to
 from aspecta.cli.mining import MINING_DEFAULTS, MiningOptions
 from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, IdsPath, Json, Seed
 from aspecta.cli.printing import print_result
-from aspecta.display import command_line
-from aspecta.folders import check_output
-from aspecta.notes import log
+from aspecta.results.display import command_line
 
 
 def erase(
@@ -47,15 +47,15 @@ def erase(
     """
     check_output(out, "erase", reads=vectors)
     from aspecta.formats import read_vectors
-    from aspecta.space import erasing
+    from aspecta.jobs.erase import job
 
     with writing_to(out, scheduler):
         source = reading.read(graph), read_vectors(vectors, ids=ids)
-        erased = erasing.erase(
+        erased = job.erase(
             *source, aspects, remove=remove, class_=class_, seed=seed, **vars(mining)
         )
         erased.save(out)
-    print_result(erased.figures, json)
+    print_result(erased, json)
     log.info(
         f"\nThe new vectors are in {out}. Give that folder as --vectors, or write it in another "
         f"format.\nNext: {command_line('export', out, to='erased.parquet')}"

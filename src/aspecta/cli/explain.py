@@ -20,7 +20,7 @@ def explain(
     json: Json = False,
 ) -> None:
     """Show what is known and what is inferred of an entity, or compare two."""
-    from aspecta.space.storage import load_with
+    from aspecta.space.loading import load_with
 
     entities = [entity] if other is None else [entity, other]
     print_result(load_with(folder, entities, space).explain(entity, other), json)

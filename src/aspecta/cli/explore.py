@@ -34,7 +34,7 @@ def explore(
     json
         Print the address as one JSON document.
     """
-    from aspecta.explorer import serving
+    from aspecta.views.explorer import serving
 
     browser = not json if browser is None else browser
     explorer = serving.explore(folder, space=space, port=port, browser=browser, block=False)

@@ -28,7 +28,7 @@ def export(
         fitted: Write the paper's form of a space, from probes that were trained on the members' own
             labels. By default each coordinate comes from a fit without the member's label.
     """
-    from aspecta.exporting import export_vectors
+    from aspecta.jobs.export import export_vectors
 
     vectors, files = export_vectors(
         source, to, space=space, ids=ids, overwrite=overwrite, fitted=fitted

@@ -29,6 +29,6 @@ def find(
     json: Json = False,
 ) -> None:
     """Rank members by wanted and unwanted axes."""
-    from aspecta.space.storage import load
+    from aspecta.space.loading import load
 
     print_result(load(folder, space).find(with_, without, k=k), json)

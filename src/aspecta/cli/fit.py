@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from aspecta.base.errors import InputError
+from aspecta.base.folders import check_output
 from aspecta.cli.jobs import Scheduler, writing_to
 from aspecta.cli.language import given
 from aspecta.cli.mining import MINING_DEFAULTS, Classes, MiningOptions
@@ -20,15 +22,11 @@ from aspecta.cli.options import (
     check_time_limit,
     model_in,
 )
-from aspecta.cli.printing import print_json, print_next, print_result, print_table, print_words
-from aspecta.display import command_line
-from aspecta.errors import InputError
-from aspecta.folders import check_output
+from aspecta.cli.printing import print_next, print_result
+from aspecta.results.display import command_line
 
 if TYPE_CHECKING:
     from aspecta.space.space import Space, Spaces
-
-_MOST_ROWS = 20
 
 
 def fit(
@@ -81,7 +79,7 @@ def fit(
     if ids and not vectors:
         raise InputError("--ids names the rows of --vectors. Give both, or neither.")
     from aspecta.formats import read_vectors
-    from aspecta.space.fitting import fit_all
+    from aspecta.jobs.fit.job import fit_all
 
     with writing_to(out, scheduler):
         spaces = fit_all(
@@ -102,26 +100,15 @@ def fit(
 
 
 def save_and_print(spaces: "Spaces", out: Path, as_json: bool) -> None:
-    from aspecta.space.findings import findings
-    from aspecta.space.uses.result import axes_overview
-
     spaces.save(out)
+    print_result(spaces, as_json, report=out)
     if as_json:
-        print_json({**spaces.to_json(), "report": str(out / "report.html")})
         return
-    if len(spaces) == 1:
-        [space] = spaces.values()
-        print_result(axes_overview(space.name, space.members, space.axes), as_json=False)
-    else:
-        _print_spaces(spaces)
-    for headline, detail in findings(spaces):
-        print_words(headline, detail)
     first = next(iter(spaces.values()))
     which = first.class_id if len(spaces) > 1 else None
     print_next(
         command_line("explore", out), command_line("similar", out, _example(first), space=which)
     )
-    print_words("Report:", str(out / "report.html"))
 
 
 def _example(space: "Space") -> str:
@@ -131,19 +118,3 @@ def _example(space: "Space") -> str:
         if label.isprintable() and space.member_position(label) == 0:
             return label
     return space.coordinates.ids[0]
-
-
-def _print_spaces(spaces: "Spaces") -> None:
-    rows = [
-        (
-            space.name,
-            space.members,
-            len(space.axes),
-            space.axes["at_chance"].sum(),
-            space.axes["kappa"].median(),
-            space.axes["kappa_unseen"].median(),
-        )
-        for space in list(spaces.values())[:_MOST_ROWS]
-    ]
-    title = f"{len(spaces):,} classes" + (f"; the first {_MOST_ROWS}" * (len(spaces) > _MOST_ROWS))
-    print_table(title, ["class", "members", "axes", "at chance", "median κ", "κ unseen"], rows)

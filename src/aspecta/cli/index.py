@@ -9,7 +9,7 @@ def index(
     folder: SavedSpace, /, *, space: SpaceName = None, seed: Seed = 0, json: Json = False
 ) -> None:
     """Index a large space for `similar --approximate`, and measure how much that misses."""
-    from aspecta.space.storage import index_saved
+    from aspecta.space.loading import index_saved
 
     indexed, figures, file = index_saved(folder, space, seed)
     size = file.stat().st_size

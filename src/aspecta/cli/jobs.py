@@ -15,13 +15,10 @@ Scheduler = Annotated[
 @contextmanager
 def writing_to(out: Path, scheduler: str | None = None) -> Iterator[None]:
     """Working files and checkpoints go beside the output, whose disk must have room anyway."""
-    from aspecta.mapped import scratch_folder
-    from aspecta.tasks import job
+    from aspecta.compute.mapping import working_in
+    from aspecta.compute.tasks import job
 
     out = out.expanduser().resolve()
-    before = scratch_folder.set(next(folder for folder in out.parents if folder.exists()))
-    try:
-        with job(scheduler, out.with_name(f".{out.name}.unfinished")):
-            yield
-    finally:
-        scratch_folder.reset(before)
+    nearest = next(folder for folder in out.parents if folder.exists())
+    with working_in(nearest), job(scheduler, out.with_name(f".{out.name}.unfinished")):
+        yield

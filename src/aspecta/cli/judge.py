@@ -22,8 +22,8 @@ def judge(
     json: Json = False,
 ) -> None:
     """Ask a language model whether neighbours are alike, and compare its word with the graph's."""
-    from aspecta.discovery.language import judging
-    from aspecta.space.storage import load
+    from aspecta.jobs.discover.language import judging
+    from aspecta.space.loading import load
 
     settings = given(members=members, seed=seed, **vars(language))
     print_result(judging.judge(load(folder, space), on=on, **settings), json)

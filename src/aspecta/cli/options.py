@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 
 if TYPE_CHECKING:
-    from aspecta.graph import Graph
+    from aspecta.data.graph import Graph
 
 GraphPath = Annotated[
     str, Parameter(help="A file or folder of triples, a PyKEEN run, or a data set's name.")

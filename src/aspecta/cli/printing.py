@@ -1,32 +1,29 @@
 """Results on standard output, as JSON or as tables."""
 
 import json
-from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aspecta.display import Section, as_text, shown
+from aspecta.results.display import Section, as_text, shown
 
 if TYPE_CHECKING:
-    from aspecta.space.uses.result import Result
+    from aspecta.results.result import Result
 
 
 def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(document, allow_nan=False))
 
 
-def print_table(
-    title: str, header: Sequence[str], rows: Iterable[Sequence[Any]], note: str = ""
-) -> None:
+def _print_table(section: Section) -> None:
     """Print a table. Cells are shown as plain text, never as markup."""
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    section = Section(title, header, list(rows))
     columns = [
         Column(Text(name), justify="left" if section.is_text(i) else "right", overflow="fold")
-        for i, name in enumerate(header)
+        for i, name in enumerate(section.header)
     ]
     table = Table(*columns, box=SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for row in section.rows:
@@ -35,7 +32,10 @@ def print_table(
     if not console.is_terminal:
         console.width = 200
     console.print(
-        Text(f"\n{shown(title)}", style="bold"), *filter(None, [Text(note)]), table, sep="\n"
+        Text(f"\n{shown(section.title)}", style="bold"),
+        *filter(None, [Text(section.note)]),
+        table,
+        sep="\n",
     )
 
 
@@ -53,14 +53,18 @@ def print_next(*commands: str) -> None:
     print("", *(f"Next: {command}" for command in commands), sep="\n")
 
 
-def print_result(result: "Result", as_json: bool) -> None:
+def print_result(result: "Result", as_json: bool, report: Path | None = None, **more: Any) -> None:
+    """Print any result. `report` is the folder of its page, and `more` goes into its JSON."""
+    page = {} if report is None else {"report": str(report / "report.html")}
     if as_json:
-        print_json(result.to_json())
+        print_json(result.to_json() | more | page)
         return
     for section in result.sections:
         if any(isinstance(cell, list) for row in section.rows for cell in row):
             print(as_text([section]))
         elif section.rows:
-            print_table(section.title, section.header, section.rows, section.note)
+            _print_table(section)
         else:
             print_words(section.title, section.note)
+    if page:
+        print_words("Report:", page["report"])

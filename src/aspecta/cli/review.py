@@ -33,7 +33,7 @@ def review(
         Also write the lists: as a table to .csv or .parquet, or as triples to add and remove to
         .tsv.
     """
-    from aspecta.space.storage import load
+    from aspecta.space.loading import load
 
     options: dict[str, Any] = {
         "k": k,

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from aspecta.base.errors import InputError
 from aspecta.cli.asking import Count, Entity, Ignore, On, SavedSpace, SpaceName
 from aspecta.cli.options import Json, UnusedSeed
 from aspecta.cli.printing import print_result
-from aspecta.errors import InputError
 
 _Weights = Annotated[
     tuple[str, ...],
@@ -33,7 +33,7 @@ def similar(
     json: Json = False,
 ) -> None:
     """List an entity's nearest neighbours, and say why they are near."""
-    from aspecta.space.storage import load_with
+    from aspecta.space.loading import load_with
 
     result = load_with(folder, [entity], space).similar(
         entity,

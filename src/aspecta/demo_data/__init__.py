@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from aspecta.data.graph import Graph
 from aspecta.formats import read_graph
-from aspecta.graph import Graph
 
 CREDIT = "Data: the Lahman Baseball Database, by Sean Lahman and SABR, under CC BY-SA 3.0."
 DEMO_ASPECTS = Path(__file__).with_name("players.toml")

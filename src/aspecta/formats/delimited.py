@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from aspecta.errors import InputError, examples
+from aspecta.base.errors import InputError, examples
 from aspecta.formats import dialects
 from aspecta.formats.files import holds_byte, line_blocks, text_block_size
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 from aspecta.formats.files import LONGEST_LINE
 
 QUOTED = r'"(?:[^"]|"")*"'

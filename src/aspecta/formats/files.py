@@ -16,11 +16,12 @@ from typing import IO, Any
 
 import polars as pl
 
-from aspecta import mapped
-from aspecta.errors import InputError
-from aspecta.folders import StrPath
-from aspecta.ids import check_count
-from aspecta.notes import progress
+from aspecta.base.errors import InputError
+from aspecta.base.folders import StrPath
+from aspecta.base.notes import progress
+from aspecta.base.sizes import sizes
+from aspecta.compute import mapping
+from aspecta.data.ids import check_count
 
 Buffer = bytes | mmap.mmap
 LONGEST_LINE = 16 << 20
@@ -106,16 +107,16 @@ def whole(path: Path) -> Buffer:
     if is_packed(path) or not path.stat().st_size:
         return spooled(_chunks(path))
     with path.open("rb") as stream:
-        return mapped.map_file(stream, path)
+        return mapping.map_file(stream, path)
 
 
 def spooled(chunks: Iterable[bytes]) -> Buffer:
     """Join the chunks in memory if they are small, or else in a mapped temporary file."""
-    most = mapped.MOST_BYTES_IN_MEMORY
+    most = sizes().bytes_in_memory
     with tempfile.SpooledTemporaryFile(most, dir=_scratch()) as file:
         _write_all(chunks, file)
         if file.tell() > most:
-            return mapped.FileMap(file.fileno(), file.tell())
+            return mapping.FileMap(file.fileno(), file.tell())
         file.seek(0)
         return file.read()
 
@@ -131,7 +132,7 @@ class UnpackedCopy:
 
 
 def _scratch() -> str:
-    return str(mapped.scratch_folder.get() or tempfile.gettempdir())
+    return str(mapping.scratch_folder.get() or tempfile.gettempdir())
 
 
 def _write_all(chunks: Iterable[bytes], file: IO[bytes]) -> None:
@@ -162,7 +163,7 @@ def read_json(path: Path) -> Any:
 
 def text_block_size() -> int:
     """Return how many characters to read at once. Parsing holds several copies of them."""
-    return mapped.BLOCK_BYTES // 8
+    return sizes().block_bytes // 8
 
 
 def line_blocks(path: Path, size: int | None = None) -> Iterator[pl.DataFrame]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 
 
 def comes_from(value: object, package: str) -> bool:

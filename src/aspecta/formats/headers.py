@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from aspecta.errors import InputError, examples
+from aspecta.base.errors import InputError, examples
 from aspecta.formats.delimited import COMMENT, Layout, TableOptions, TextTable
 from aspecta.formats.roles import TRIPLES, Roles, find_chosen, match_roles, role_columns
 

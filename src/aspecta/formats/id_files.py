@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from aspecta import mapped
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
+from aspecta.compute import matrices
+from aspecta.compute.arrays import row_blocks
 from aspecta.formats.containers.arrays import NPY_MARK, read_npy
 from aspecta.formats.delimited import Layout, open_text
 from aspecta.formats.files import first_bytes, plain_name, read_json, read_lines, suffix, whole
@@ -53,7 +54,8 @@ def in_row_order(names: Any, where: object) -> pl.Series:
     """Put ids in row order, from a list or from a dict of name to row or of row to name."""
     if isinstance(names, np.ndarray) and names.ndim == 1 and len(names):
         return pl.concat(
-            _texts(names[rows].tolist(), where) for rows in mapped.blocks(names, size=1 << 20)
+            _texts(names[rows].tolist(), where)
+            for rows in row_blocks(len(names), matrices.rows_per_block(8 * names[:1].nbytes))
         )
     if hasattr(names, "tolist"):
         names = names.tolist()

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import polars as pl
 
-from aspecta.errors import InputError, examples
+from aspecta.base.errors import InputError, examples
+from aspecta.compute.rows import Stamped
+from aspecta.data.ids import check_count
 from aspecta.formats.files import UnpackedCopy, check_growth, is_packed
 from aspecta.formats.partitions import Keys, contents, part_files
-from aspecta.ids import check_count
-from aspecta.rows import Stamped
 
 
 @dataclass(frozen=True)

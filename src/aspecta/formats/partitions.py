@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 from aspecta.formats.files import first_bytes
 
 Keys = dict[str, str | None]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from aspecta.folders import StrPath
+from aspecta.base.folders import StrPath
 
 _FORMULA = r"'*\s*[=+\-@]"
 

@@ -8,9 +8,12 @@ from typing import Any
 
 import polars as pl
 
-from aspecta.codes import compact
-from aspecta.errors import InputError, examples
-from aspecta.folders import StrPath
+from aspecta.base.errors import InputError, examples
+from aspecta.base.folders import StrPath
+from aspecta.base.notes import log
+from aspecta.data.codes import compact
+from aspecta.data.graph import TEST, TRAIN, VALID
+from aspecta.data.ids import bare_iris
 from aspecta.formats.delimited import COMMENT, Block, Layout, TableOptions, open_text, stripped
 from aspecta.formats.files import existing
 from aspecta.formats.frames import as_frame
@@ -25,9 +28,6 @@ from aspecta.formats.roles import (
     match_roles,
     role_columns,
 )
-from aspecta.graph import TEST, TRAIN, VALID
-from aspecta.ids import bare_iris
-from aspecta.notes import log
 
 SPLIT_NAMES = {
     **dict.fromkeys(["train", "training"], TRAIN),

@@ -12,10 +12,15 @@ import numpy as np
 import polars as pl
 from filelock import FileLock, Timeout
 
-from aspecta import mapped
-from aspecta.arrays import Floats
-from aspecta.errors import InputError
-from aspecta.folders import is_in_result, keep_access, output_file
+from aspecta.base.errors import InputError
+from aspecta.base.folders import is_in_result, keep_access, output_file
+from aspecta.base.notes import progress
+from aspecta.base.sizes import sizes
+from aspecta.compute import matrices
+from aspecta.compute.arrays import Floats
+from aspecta.compute.mapping import working_in
+from aspecta.data.ids import Ids
+from aspecta.data.vectors import Vectors
 from aspecta.formats.vectors import find_vectors
 from aspecta.formats.vectors.arrays import write_npz
 from aspecta.formats.vectors.parquet import write_parquet
@@ -24,9 +29,6 @@ from aspecta.formats.vectors.side_names import side_path
 from aspecta.formats.vectors.source import VectorInput
 from aspecta.formats.vectors.table import write_table
 from aspecta.formats.vectors.word2vec import write_word2vec
-from aspecta.ids import Ids
-from aspecta.notes import progress
-from aspecta.vectors import Vectors
 
 WRITERS: dict[str, Callable[[Vectors, Path, Iterator[slice]], None]] = {
     ".parquet": write_parquet,
@@ -52,7 +54,7 @@ def write_file(
     """
     check_target(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    is_large = vectors.matrix.nbytes > mapped.MOST_BYTES_IN_MEMORY
+    is_large = vectors.matrix.nbytes > sizes().bytes_in_memory
     if is_large:  # too slow to write just to compare
         _check_replaceable(path, None, overwrite, sources)
     with _work_folder(path) as work:
@@ -110,19 +112,17 @@ def _work_folder(path: Path) -> Iterator[Path]:
         lock = FileLock(place / "lock").acquire(timeout=0)
     except Timeout:
         raise InputError(f"Another export is writing {path}. Wait for it to end.") from None
-    token = mapped.scratch_folder.set(place)  # the read-back's matrix is as large as the export
     try:
-        with lock:
+        with lock, working_in(place):  # the read-back's matrix is as large as the export
             shutil.rmtree(place / "new", ignore_errors=True)
             (place / "new").mkdir()
             yield place / "new"
     finally:
-        mapped.scratch_folder.reset(token)
         shutil.rmtree(place, ignore_errors=True)
 
 
 def _counted(matrix: Floats, advance: Callable[[float], None]) -> Iterator[slice]:
-    for rows in mapped.blocks(matrix, size=mapped.BLOCK_BYTES):
+    for rows in matrices.blocks(matrix):
         yield rows
         advance(len(matrix[rows]))
 
@@ -167,5 +167,6 @@ def _same_numbers(found: Floats, written: Floats) -> bool:
     if found.shape != written.shape:
         return False
     return all(
-        np.allclose(found[rows], written[rows], rtol=1e-6) for rows in mapped.blocks(found, written)
+        np.allclose(found[rows], written[rows], rtol=1e-6)
+        for rows in matrices.blocks(found, written)
     )

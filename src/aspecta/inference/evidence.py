@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from aspecta.arrays import Bools, Floats, Ints
+from aspecta.compute.arrays import Bools, Floats, Ints
 from aspecta.inference.links import Features
 from aspecta.probes.calibration import logit
 

@@ -6,15 +6,16 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from aspecta import mapped
-from aspecta.arrays import UNKNOWN, Bools, Floats, Ints, row_blocks
 from aspecta.aspects.facts import TYPE
+from aspecta.compute import matrices
+from aspecta.compute.arrays import UNKNOWN, Bools, Floats, Ints, row_blocks
+from aspecta.compute.threads import parallel_map
 from aspecta.inference.evidence import Evidence
 from aspecta.inference.links import Links, ones
 from aspecta.inference.logistic import Logistic
 from aspecta.inference.result import FURTHER_SCHEMA, Inference
 from aspecta.probes.calibration import logit, sigmoid
-from aspecta.threads import side_by_side
+from aspecta.stats import sampling
 
 _CELLS = 1 << 18  # of members × aspects, worked on at a time
 _CALIBRATED_ROWS = 20_000
@@ -44,10 +45,10 @@ class Known:
 
 
 def infer(known: Known, seed: int) -> Inference:
-    logits = mapped.new_matrix(known.labels.shape, np.float16, "F")
+    logits = matrices.new_matrix(known.labels.shape, np.float16, "F")
     groups = known.relations.to_frame("relation").with_row_index().partition_by("relation")
     columns = [group["index"].to_numpy() for group in groups]
-    found = side_by_side(lambda own: _Relation(known, own, seed).write(logits), columns)
+    found = parallel_map(lambda own: _Relation(known, own, seed).write(logits), columns)
     axes = pl.concat(table for table, _, _ in found)[np.argsort(np.concatenate(columns))]
 
     # Positive-unlabelled learning (Elkan and Noto, 2008): where a value is all but certain, the
@@ -86,9 +87,10 @@ class _Relation:
         self.labelled, self.unseen = np.zeros((2, size), dtype=bool)
         holders = []
         for column in columns:
-            self.labelled |= known.labels[:, column] != UNKNOWN
-            self.unseen |= known.unseen[:, column]
-            holders.append(np.flatnonzero(known.labels[:, column] == 1))
+            labels = matrices.column(known.labels, column)
+            self.labelled |= labels != UNKNOWN
+            self.unseen |= matrices.column(known.unseen, column)
+            holders.append(np.flatnonzero(labels == 1))
         axes = np.repeat(np.arange(len(columns)), [len(rows) for rows in holders])
         positive = ones(np.concatenate(holders), axes, (size, len(columns)))
         self.name = known.relations[int(columns[0])]
@@ -115,7 +117,7 @@ class _Relation:
         """Fill this relation's columns. Returns their `axes`, further values, and `ceiling`."""
         further, size = [FURTHER_SCHEMA.to_frame()], len(logits)
         for column in self.columns:
-            logits[:, column] = np.nan
+            matrices.put(logits[:, column], slice(None), np.nan)
         can_tell = self.by_links or self.by_vectors or self.further
         for block in row_blocks(size * bool(can_tell), max(1, _CELLS // len(self.columns))):
             rows = np.arange(*block.indices(size))
@@ -128,10 +130,9 @@ class _Relation:
                 fair = (self.unseen | ~self.labelled)[rows, None] & self.by_vectors.useful
                 found = np.where(fair, both, found)
             for column, values in zip(self.columns, found.T, strict=True):
-                logits[:, column][rows] = values
+                matrices.put(logits[:, column], rows, values)
             if self.further:
                 further.append(self._further_values(self.further, rows, evidence))
-        mapped.release(logits, self.known.labels, self.known.unseen, self.known.left_out)
         models = {"links": self.by_links, "vectors": self.by_vectors}
         sources = [
             " and ".join(name for name, model in models.items() if model and model.useful[axis])
@@ -210,10 +211,10 @@ class _Relation:
 
     def _sample(self, wanted: Bools) -> Ints:
         rows, most = np.flatnonzero(wanted), min(_CALIBRATED_ROWS, 4 * _CELLS // len(self.columns))
-        return np.sort(np.random.default_rng(self.seed).permutation(rows)[:most])
+        return sampling.sample(rows, most, self.seed)
 
     def _cells(self, matrix: np.ndarray, rows: Ints) -> np.ndarray:
-        return np.column_stack([matrix[:, column][rows] for column in self.columns])
+        return matrices.columns(matrix, self.columns, rows)
 
 
 def _has_others(labels: Ints) -> Bools:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from aspecta.arrays import Bools, Ints
+from aspecta.compute.arrays import Bools, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from aspecta.arrays import Bools, Floats
+from aspecta.compute.arrays import Bools, Floats
 from aspecta.probes.calibration import logit, sigmoid
 
 _FEWEST = 10  # labels on each side

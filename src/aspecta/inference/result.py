@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from aspecta import mapped
-from aspecta.arrays import UNKNOWN, Bools, Floats, Ints
+from aspecta.compute import matrices
+from aspecta.compute.arrays import UNKNOWN, Bools, Floats, Ints
 from aspecta.probes.calibration import sigmoid
 
 FURTHER_SCHEMA = pl.Schema({"row": pl.Int64, "column": pl.Int64, "probability": pl.Float64})
@@ -48,11 +48,11 @@ class Inference:
         return self.axes.select(reason).to_series()
 
     def logits_of(self, column: int, rows: Ints) -> Floats:
-        return mapped.gather(self.logits[:, column], rows, np.float32)
+        return matrices.column(self.logits, column, rows).astype(np.float32)
 
     def of_members(self, rows: Ints, labels: Ints) -> Floats:
         """For these members and their labels, each unstated fact's probability or NaN."""
-        logits = mapped.gather(self.logits, rows, np.float64)
+        logits = matrices.gather(self.logits, rows, np.float64)
         found = np.where((labels == UNKNOWN) & self.can_tell, sigmoid(logits), np.nan)
         asked = pl.DataFrame({"row": rows.tolist()}, {"row": pl.Int64}).with_row_index()
         at, _, columns, chances = (c.to_numpy() for c in asked.join(self.further, on="row"))

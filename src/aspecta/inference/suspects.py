@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from aspecta import mapped
-from aspecta.arrays import UNKNOWN, Ints
+from aspecta.compute import matrices
+from aspecta.compute.arrays import UNKNOWN, Ints
 from aspecta.inference.result import Inference
 from aspecta.probes.calibration import logit, sigmoid
 
@@ -31,8 +31,9 @@ def missing(
     """Unstated facts of at least this probability, on the `axes` that name their `column`."""
     parts = []
     for column, frequency in axes["column", "frequency"].rows():
-        rows, chances = inference.of_axis(column, labels[:, column], even_if_rare=True)
-        mapped.release(labels[:, column])
+        rows, chances = inference.of_axis(
+            column, matrices.column(labels, column), even_if_rare=True
+        )
         sure = chances >= confidence
         evidence = logit(chances[sure]) - logit(frequency)
         parts.append(_cells(rows[sure], column, chances[sure], evidence, most, descending=True))
@@ -51,9 +52,9 @@ def wrong(
     for _, own in axes.group_by("relation", maintain_order=True):
         doubts, contradicted, expected = [], 1.0, 1.0
         for column, frequency, false_rate in own["column", "frequency", "false_rate"].rows():
-            rows = np.flatnonzero(labels[:, column] != UNKNOWN)
-            stated, logits = labels[:, column][rows] == 1, inference.logits_of(column, rows)
-            mapped.release(labels[:, column])
+            own_labels = matrices.column(labels, column)
+            rows = np.flatnonzero(own_labels != UNKNOWN)
+            stated, logits = own_labels[rows] == 1, inference.logits_of(column, rows)
             odds = logits - np.log(false_rate)
             contradicted += np.count_nonzero(stated & (odds < 0))
             expected += false_rate * np.count_nonzero(odds < 0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aspecta.arrays import Bools, Floats
+from aspecta.compute.arrays import Bools, Floats
 
 _NEWTON_STEPS = 40
 _SETTLED = 1e-2

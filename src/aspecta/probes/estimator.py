@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from aspecta import bits
-from aspecta.arrays import Floats, Ints
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
+from aspecta.compute import bits
+from aspecta.compute.arrays import Floats, Ints
+from aspecta.compute.rows import Rows
+from aspecta.compute.threads import parallel_map
 from aspecta.probes.fitting import fit_each
-from aspecta.rows import Rows
-from aspecta.threads import side_by_side
 
 _FLOATS = (np.float32, np.float64)
 
@@ -41,7 +41,7 @@ class AspectProbe(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
                 f"Y has shape {labels.shape}; give a row for each of X's {len(vectors)}."
             )
         labels = labels.reshape(len(vectors), -1)
-        positive, negative, missing = side_by_side(
+        positive, negative, missing = parallel_map(
             partial(bits.packed, labels), [partial(np.equal, 1), partial(np.equal, 0), np.isnan]
         )
         if bits.count(positive | negative | missing).sum() < labels.size:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from aspecta import bits, mapped
-from aspecta.arrays import Bools, Floats, Ints, row_blocks
-from aspecta.bits import Bits
+from aspecta.compute import bits, matrices
+from aspecta.compute.arrays import Bools, Floats, Ints, row_blocks
+from aspecta.compute.bits import Bits
+from aspecta.compute.rows import Rows
 from aspecta.probes.calibration import sigmoid
 from aspecta.probes.rbf import Rbf
-from aspecta.rows import Rows
 
 _BLOCK = 512  # stays in the processor's cache
 
@@ -48,10 +48,9 @@ class Probes:
 
         The result is in a temporary file if it is large and the vectors are not in memory.
         """
-        from aspecta.tasks import fill_rows
+        from aspecta.compute.tasks import fill_rows
 
-        in_memory = not isinstance(vectors, Rows) and not mapped.map_of(vectors)
-        new: Any = np.empty if in_memory else mapped.new_matrix
+        new: Any = np.empty if matrices.is_in_memory(vectors) else matrices.new_matrix
         scores = new((len(vectors), len(self.bias)), np.float32)
         points = Rows.of(vectors)
         most = points.most_at_once
@@ -59,7 +58,7 @@ class Probes:
 
     def decide_where(self, points: Rows, wanted: Bits) -> tuple[Ints, Floats]:
         """The rows that have any wanted cell, and their values by column, right in those cells."""
-        from aspecta.tasks import fill_rows
+        from aspecta.compute.tasks import fill_rows
 
         rows = bits.members(np.bitwise_or.reduce(wanted))
         needs = np.array([np.bitwise_or.reduce(wanted[term.columns]) for term in self.kernels])
@@ -67,7 +66,7 @@ class Probes:
         def item(block: slice) -> tuple[Rows, Bools | None]:
             return points[rows[block]], bits.at(needs, rows[block]) if self.kernels else None
 
-        scores = mapped.new_matrix((len(rows), len(self.bias)), np.float32, "F")
+        scores = matrices.new_matrix((len(rows), len(self.bias)), np.float32, "F")
         return rows, fill_rows("Testing", scores, self._needed_scores, item, points.most_at_once)
 
     def probabilities(self, decisions: Floats) -> Floats:

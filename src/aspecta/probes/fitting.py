@@ -8,18 +8,18 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from aspecta import bits, mapped
-from aspecta.arrays import Bools, Floats, Ints, row_blocks
-from aspecta.bits import Bits
-from aspecta.errors import InputError
-from aspecta.probes import groups as grouping
+from aspecta.base.errors import InputError
+from aspecta.base.sizes import sizes
+from aspecta.compute import bits, matrices
+from aspecta.compute.arrays import Bools, Floats, Ints, row_blocks
+from aspecta.compute.bits import Bits
+from aspecta.compute.rows import Rows
+from aspecta.compute.tasks import checkpointable, task_results
 from aspecta.probes.fitted import KernelTerm, Probes
 from aspecta.probes.groups import Group, groups_of
 from aspecta.probes.moments import Moments, moments_of
 from aspecta.probes.problem import Problem, scaled, standardised
 from aspecta.probes.solution import Solution
-from aspecta.rows import Rows
-from aspecta.tasks import keepable, task_results
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ MOST_DIMENSIONS = 16_384
 _BYTES_OF_SUMS = 64 << 20  # for one pass over the rows
 
 for kind in (Solution, Probes, KernelTerm):
-    keepable(kind)
+    checkpointable(kind)
 
 
-@keepable
+@checkpointable
 @dataclass(frozen=True, eq=False)
 class _Solved:
     rows: Ints
@@ -65,7 +65,7 @@ class Fit:
     def leave_out(self, scores: Floats) -> Floats:
         """Overwrite each label's cell with its score from a fit without its row.
 
-        Past MOST_ROWS members that is exact for the sample. The kernel never saw the others, and
+        For a large group, that is exact for the sample. The kernel never saw the others, and
         their linear scores lose the mean pull of a member's own label.
         """
         for group, part in self.parts:
@@ -75,8 +75,7 @@ class Fit:
                     yes = group.positive[np.searchsorted(group.columns, column)]
                     for side, optimism in zip((~yes, yes), part.optimism[:, at], strict=True):
                         own[bits.members(side & group.mask)] -= optimism
-                own[part.rows] = part.solution.left_out[:, at]
-                mapped.release(own)
+                matrices.put(own, part.rows, part.solution.left_out[:, at])
         return scores
 
     def left_out(self, members: int) -> Floats:
@@ -127,11 +126,11 @@ def fit_each(
             f"{probe} would take days on {groups[0].size:,} members; its limit is "
             f"{solver.most_members:,}. Use the probe `auto`."
         )
-    most = solver.most_members or grouping.MOST_ROWS
+    most = solver.most_members or sizes().group_members
     large = [group for group in groups if group.size > most]
     if large:
-        lots = np.random.default_rng([seed, 2]).random(len(points), dtype=np.float32)
-        groups[: len(large)] = large = [group.thinned(points.dim, lots) for group in large]
+        uniform_draws = np.random.default_rng([seed, 2]).random(len(points), dtype=np.float32)
+        groups[: len(large)] = large = [group.thinned(points.dim, uniform_draws) for group in large]
 
     solved: list[list[_Solved]] = []
     batches = row_blocks(len(large), max(1, _BYTES_OF_SUMS // (8 * points.dim**2)))

@@ -8,7 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from aspecta.arrays import Floats, Ints, row_blocks, strided
+from aspecta.base.sizes import sizes
+from aspecta.compute import matrices
+from aspecta.compute.arrays import Floats, Ints, row_blocks, strided
 from aspecta.probes.linear import ridge_of
 from aspecta.probes.problem import Problem
 from aspecta.probes.rbf import Rbf
@@ -19,10 +21,8 @@ WIDTHS = (0.5, 0.1)
 """γ times the dimension. The second, smoother one is tried only on small groups, which need it."""
 MOST_TUNED = 1000
 PENALTY = 0.1
-MOST_EXACT = 4000
-LANDMARKS = 2500
-_BLOCK = 2048
-_MOST_UNSKETCHED, _SKETCHED = 20_000, 256
+_ROW_BYTES = 8192  # of one row of similarities, roughly
+_SKETCHED = 256
 
 
 def solve(
@@ -32,13 +32,13 @@ def solve(
     points, targets = problem.points, problem.targets
     size, dim = points.shape
     landmarks: Ints = np.arange(size)
-    if size > MOST_EXACT:
+    if size > sizes().exact_kernel_members:
         pilot = ridge_of(problem)[2] if pilot is None else pilot
-        landmarks = _hard_cases(pilot, targets, landmark_count or LANDMARKS, problem.seed)
+        landmarks = _hard_cases(pilot, targets, landmark_count or sizes().landmarks, problem.seed)
 
     def at_width(width: float) -> Solution:
         gamma = width / dim
-        if size > MOST_EXACT:
+        if size > sizes().exact_kernel_members:
             fitted = _on_landmarks(points, targets, gamma, landmarks)
         else:
             fitted = _exact(points, targets, gamma)
@@ -69,9 +69,10 @@ def _on_landmarks(
 ) -> tuple[Floats, Floats, Floats]:
     anchors = points[landmarks]
     rbf = Rbf(anchors, gamma)
-    blocks = row_blocks(len(points), _BLOCK)
+    step = matrices.rows_per_block(_ROW_BYTES)
+    blocks = row_blocks(len(points), step)
     # Centring removes the one huge eigenvalue, which would use up float32's digits.
-    centre = rbf(strided(points, _BLOCK)).mean(axis=0)
+    centre = rbf(strided(points, step)).mean(axis=0)
     mean = targets.mean(axis=0)
 
     def features(block: slice) -> Floats:
@@ -88,7 +89,7 @@ def _on_landmarks(
     weights = factor.T @ (factor @ moments)
 
     variances = np.einsum("ij,ij->j", factor, factor)
-    sketch = _sketch(factor) if len(points) > _MOST_UNSKETCHED else None
+    sketch = _sketch(factor) if len(points) > sizes().exact_leverage_members else None
     left_out = np.empty_like(targets)
     for block in blocks:
         rows = features(block)

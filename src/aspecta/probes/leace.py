@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from aspecta.arrays import Bools, Floats, row_blocks
+from aspecta.compute.arrays import Bools, Floats, row_blocks
+from aspecta.compute.rows import Rows
 from aspecta.probes.moments import Moments, moments_of
-from aspecta.rows import Rows
 
 _BLOCK = 1024
 _RANK_CUTOFF = 1e-10

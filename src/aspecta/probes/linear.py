@@ -5,8 +5,8 @@ One eigendecomposition serves every aspect and every penalty, and gives exact le
 
 import numpy as np
 
-from aspecta import mapped
-from aspecta.arrays import Floats, row_blocks
+from aspecta.compute import matrices
+from aspecta.compute.arrays import Floats, row_blocks
 from aspecta.probes.moments import Moments
 from aspecta.probes.problem import Problem
 from aspecta.probes.solution import Solution, calibrated
@@ -36,7 +36,7 @@ def ridge(points: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
     variances, basis, shrink = _spectrum(points @ points.T if wide else points.T @ points, dim)
     scores = basis * np.sqrt(variances) if wide else points @ basis
 
-    freedom = _freedom(scores, shrink, size)
+    one_minus_leverage = _one_minus_leverage(scores, shrink, size)
     projected = scores.T @ centred
     errors = np.empty((len(PENALTIES), len(bias)))
     # A few aspects make too thin a product, so several penalties share one.
@@ -44,7 +44,7 @@ def ridge(points: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
         paths = (shrink[:, some, None] * projected[:, None]).reshape(len(shrink), -1)
         residuals = (paths.T @ scores.T).reshape(-1, *centred.T.shape)
         residuals -= centred.T
-        counted = freedom.T[some, :, None] ** -2
+        counted = one_minus_leverage.T[some, :, None] ** -2
         errors[some] = (np.square(residuals, out=residuals) @ counted)[..., 0]
     best = errors.argmin(axis=0)
 
@@ -54,7 +54,7 @@ def ridge(points: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
         weights = points.T @ (basis @ (basis.T @ centred * shrink[:, best]))
     else:
         weights = basis @ coefficients
-    return weights, bias, targets - residuals / freedom[:, best]
+    return weights, bias, targets - residuals / one_minus_leverage[:, best]
 
 
 def _from_moments(
@@ -73,9 +73,15 @@ def _from_moments(
 
     weights, bias = (basis @ (projected * shrink[:, best])).astype(np.float32), bias.astype("f4")
     basis, shrink = basis.astype(np.float32), shrink.astype(np.float32)
-    parts = mapped.blocks(points)
-    freedom = np.concatenate([_freedom(points[part] @ basis, shrink, size) for part in parts])
-    return weights, bias, targets - (targets - bias - points @ weights) / freedom[:, best]
+    parts = matrices.blocks(points)
+    one_minus_leverage = np.concatenate(
+        [_one_minus_leverage(points[part] @ basis, shrink, size) for part in parts]
+    )
+    return (
+        weights,
+        bias,
+        targets - (targets - bias - points @ weights) / one_minus_leverage[:, best],
+    )
 
 
 def _spectrum(gram: Floats, dim: int) -> tuple[Floats, Floats, Floats]:
@@ -85,6 +91,6 @@ def _spectrum(gram: Floats, dim: int) -> tuple[Floats, Floats, Floats]:
     return variances, basis, 1 / (variances[:, None] + PENALTIES * dim)
 
 
-def _freedom(scores: Floats, shrink: Floats, size: int) -> Floats:
+def _one_minus_leverage(scores: Floats, shrink: Floats, size: int) -> Floats:
     """Rows × penalties: 1 less each row's leverage."""
     return np.maximum(1 - 1 / size - np.square(scores) @ shrink, 1e-6)

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from aspecta.arrays import Floats, Ints, row_blocks
-from aspecta.bits import Bits
-from aspecta.rows import TASK_ROWS, Rows
-from aspecta.tasks import keepable, run_tasks
+from aspecta.base.sizes import sizes
+from aspecta.compute.arrays import Floats, Ints, row_blocks
+from aspecta.compute.bits import Bits
+from aspecta.compute.rows import Rows
+from aspecta.compute.tasks import checkpointable, run_tasks
 
 Part = tuple[Bits, Bits]
 """Overlapping choices of members, a column of bits each; and yes/no columns to learn from them."""
@@ -18,7 +19,7 @@ _CACHED_ROWS = 4096
 _FOR_ORIGIN = 256
 
 
-@keepable
+@checkpointable
 @dataclass(frozen=True, eq=False)
 class Moments:
     """Of vectors x and 0/1 labels y. Two of them add up to those of all their rows."""
@@ -47,7 +48,7 @@ class Moments:
 
 def moments_of(points: Rows, parts: Sequence[Part], dtype: Any = np.float32) -> list[Moments]:
     """The moments of each choice of each part, in one pass. A block's products are in `dtype`."""
-    blocks = row_blocks(len(points), min(TASK_ROWS, points.most_at_once))
+    blocks = row_blocks(len(points), min(sizes().task_rows, points.most_at_once))
     totals: list[Moments] = []
 
     def items() -> Iterator[tuple[Rows, list[Part]]]:

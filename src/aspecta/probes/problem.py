@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from aspecta.arrays import Bools, Floats, Ints
+from aspecta.compute.arrays import Bools, Floats, Ints
 from aspecta.probes.moments import Moments
 
 

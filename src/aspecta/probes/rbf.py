@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aspecta.arrays import Floats
+from aspecta.compute.arrays import Floats
 
 
 class Rbf:

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from aspecta.arrays import Bools, Floats, Ints, row_blocks
+from aspecta.compute.arrays import Bools, Floats, Ints, row_blocks
+from aspecta.compute.threads import parallel_map
 from aspecta.probes.calibration import best_threshold, fit_sigmoid, sigmoid
 from aspecta.probes.problem import Problem
-from aspecta.threads import side_by_side
 
 _CELLS = 150_000  # calibrated at a time, so that they stay in the processor's cache
 
@@ -28,8 +28,8 @@ class Solution:
     slope: Floats
     intercept: Floats
     """The probability is sigmoid(slope × score + intercept)."""
-    merit: Floats
-    """The κ expected from the left-out scores. It chooses between probes and is never reported."""
+    left_out_kappa: Floats
+    """This chooses between probes, and is never reported."""
     columns: Ints
     """Which of the solver's aspects these are."""
     landmarks: Ints | None = None
@@ -37,16 +37,16 @@ class Solution:
 
     def only(self, wanted: Bools) -> "Solution":
         """The same solution for fewer aspects."""
-        fields = ("weights", "bias", "left_out", "slope", "intercept", "merit", "columns")
+        fields = ("weights", "bias", "left_out", "slope", "intercept", "left_out_kappa", "columns")
         return replace(self, **{name: getattr(self, name)[..., wanted] for name in fields})
 
 
 def best_of(solutions: list[Solution]) -> list[Solution]:
-    """Keep each aspect only in the solution with the most merit; the earliest wins a tie."""
-    merits = np.full((len(solutions), 1 + max(s.columns.max(initial=0) for s in solutions)), -2.0)
-    for row, solution in zip(merits, solutions, strict=True):
-        row[solution.columns] = solution.merit
-    winners = merits.argmax(axis=0)
+    """Keep each aspect only in the solution with the best κ; the earliest wins a tie."""
+    kappas = np.full((len(solutions), 1 + max(s.columns.max(initial=0) for s in solutions)), -2.0)
+    for row, solution in zip(kappas, solutions, strict=True):
+        row[solution.columns] = solution.left_out_kappa
+    winners = kappas.argmax(axis=0)
     return [s.only(winners[s.columns] == number) for number, s in enumerate(solutions)]
 
 
@@ -68,10 +68,17 @@ def calibrated(
         chances = sigmoid(slope * scores + intercept)
         return slope, intercept, *best_threshold(scores, positive, chances, problem.mass)
 
-    parts = side_by_side(of_columns, row_blocks(len(bias), max(1, _CELLS // len(left_out))))
-    slope, intercept, cut, merit = map(np.concatenate, zip(*parts, strict=True))
+    parts = parallel_map(of_columns, row_blocks(len(bias), max(1, _CELLS // len(left_out))))
+    slope, intercept, cut, left_out_kappa = map(np.concatenate, zip(*parts, strict=True))
     cut = cut * tune_threshold
     columns = np.arange(len(bias))
     return Solution(
-        probe, weights, bias - cut, left_out - cut, slope, intercept + slope * cut, merit, columns
+        probe,
+        weights,
+        bias - cut,
+        left_out - cut,
+        slope,
+        intercept + slope * cut,
+        left_out_kappa,
+        columns,
     )

@@ -13,7 +13,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.svm import SVC, LinearSVC
 
-from aspecta.arrays import Bools, Floats
+from aspecta.compute.arrays import Bools, Floats
 from aspecta.probes.problem import Problem
 from aspecta.probes.solution import Solution, calibrated
 

@@ -6,7 +6,7 @@ not be solved side by side.
 
 import numpy as np
 
-from aspecta.arrays import Floats
+from aspecta.compute.arrays import Floats
 
 _DIRECT = 48
 _PANEL = 256

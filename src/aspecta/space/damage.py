@@ -7,7 +7,7 @@ from zipfile import BadZipFile
 
 import polars as pl
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 
 REMEDY = "Fit it again."
 

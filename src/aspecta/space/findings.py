@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from aspecta.pages import counted, score
-from aspecta.space.evaluation import GRADES
-from aspecta.space.space import Spaces
-from aspecta.space.views import by_relation
+from aspecta.results.display import Section, counted, score
+from aspecta.space.charts import by_relation
+from aspecta.space.data import SpaceData, SpacesData
+from aspecta.stats.verdicts import GRADES
 
 _NOTABLE = 0.05  # a difference in κ or simtop that is worth a sentence
 _NAMED = 3
+_AXES_SHOWN, _SPACES_SHOWN = 30, 20
+_MEDIANS = pl.median("kappa", "kappa_unseen")
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Summary:
     likeness: str
 
     @classmethod
-    def of(cls, spaces: Spaces) -> "Summary":
+    def of(cls, spaces: SpacesData) -> "Summary":
         # Classes with the very same members, common in deep hierarchies, count once.
         distinct = {
             (s.members, s.axes["name", "auc"].hash_rows().sum()): s for s in spaces.values()
@@ -57,7 +59,34 @@ class Summary:
         )
 
 
-def findings(spaces: Spaces) -> list[tuple[str, str]]:
+def overview(spaces: SpacesData) -> Section:
+    """A table of one space's axes, or of several spaces."""
+    if len(spaces) == 1:
+        return _axes_overview(*spaces.values())
+    rows = [
+        (s.name, s.members, len(s.axes), s.axes["at_chance"].sum(), *s.axes.select(_MEDIANS).row(0))
+        for s in list(spaces.values())[:_SPACES_SHOWN]
+    ]
+    title = f"{len(spaces):,} classes" + f"; the first {len(rows)}" * (len(spaces) > len(rows))
+    return Section(title, ["class", "members", "axes", "at chance", "median κ", "κ unseen"], rows)
+
+
+def _axes_overview(space: SpaceData) -> Section:
+    axes = space.axes
+    title = f"{space.name}: {space.members:,} members, {len(axes):,} axes"
+    if len(axes) > _AXES_SHOWN * 5 // 3:
+        axes = axes.sort("positives", descending=True, maintain_order=True).head(_AXES_SHOWN)
+        title += f"; the {_AXES_SHOWN} that the most members have"
+    columns = axes["name", "positives", "kappa", "kappa_interval", "kappa_unseen", "verdict"]
+    rows = [
+        (axis, count, kappa, bounds and "{:z.2f} to {:z.2f}".format(*bounds), *rest)
+        for axis, count, kappa, bounds, *rest in columns.rows()
+    ]
+    header = ["axis", "have it", "κ", "95% interval", "κ unseen", "verdict"]
+    return Section(title, header, rows)
+
+
+def findings(spaces: SpacesData) -> list[tuple[str, str]]:
     """Each finding as a headline and the figures behind it."""
     summary = Summary.of(spaces)
     vectors = next(iter(spaces.values())).origin["vectors"]

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aspecta import mapped
-from aspecta.checksums import StoredFiles, write_checksums
-from aspecta.errors import InputError
-from aspecta.folders import MARKER, draft
-from aspecta.space.uses.approximate import Contents, Figures, Index, new_graph
+from aspecta.base.errors import InputError
+from aspecta.base.folders import MARKER, draft
+from aspecta.compute import mapping, matrices
+from aspecta.compute.checksums import StoredFiles, write_checksums
+from aspecta.space.approximate import Contents, Figures, Index, new_graph
 
 _REMEDY = "Build it again with `aspecta index`, or search without --approximate."
 
@@ -97,7 +97,7 @@ def _read(content: NDArray[Any], details: dict[str, Any] | None, damaged: InputE
         if details is None:
             content, details = _from_one_file(content)
         graph = new_graph(ndim=details["ndim"])
-        graph.view(mapped.verify(content).data)
+        graph.view(mapping.verify(content).data)
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, RuntimeError) as error:
@@ -111,7 +111,7 @@ def _from_one_file(content: NDArray[Any]) -> tuple[NDArray[Any], dict[str, Any]]
     end = 2 + int.from_bytes(content[-2:].tobytes(), "little")
     ending, body = json.loads(content[-end:-2].tobytes()), content[:-end]
     checksum = zlib.crc32(json.dumps(ending["about"]).encode())
-    for part in mapped.blocks(body):
+    for part in matrices.blocks(body):
         checksum = zlib.crc32(body[part].data, checksum)
     if checksum != ending["checksum"]:
         raise ValueError("the checksum differs")

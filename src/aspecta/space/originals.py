@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from aspecta import mapped
-from aspecta.arrays import Floats, Ints
-from aspecta.checksums import VECTORS, StoredFiles
-from aspecta.ids import Ids
-from aspecta.rows import file_reader
+from aspecta.compute import mapping
+from aspecta.compute.arrays import Floats, Ints
+from aspecta.compute.checksums import VECTORS, StoredFiles
+from aspecta.compute.rows import file_reader
+from aspecta.data.ids import Ids
+from aspecta.data.vectors import CUT_RECORD, TRAINED_ON, Vectors
 from aspecta.space.damage import REMEDY, reading
-from aspecta.space.space import Spaces
-from aspecta.vectors import CUT_RECORD, TRAINED_ON, Vectors
+from aspecta.space.data import SpacesData
 
 _FACTS_AT_ONCE = 50_000
 
@@ -44,7 +44,7 @@ class SavedVectors(Vectors):
 
     @cached_property
     def matrix(self) -> Floats:  # type: ignore[override]
-        return mapped.verify(self._mapped)
+        return mapping.verify(self._mapped)
 
     @property
     def unverified(self) -> Floats:
@@ -66,17 +66,17 @@ class Unverified:
     content: NDArray[Any]
 
     def verified(self) -> Any:
-        mapped.verify(self.content)
+        mapping.verify(self.content)
         return self.value
 
 
-def write_originals(spaces: Spaces, root: Path) -> Ints:
+def write_originals(spaces: SpacesData, root: Path) -> Ints:
     """Returns, for each row of the spaces' vectors, its row in the saved ones.
 
     Vectors that the fit made itself exist nowhere else, so they are kept whole. The training
     record is always cut to the members.
     """
-    from aspecta.coverage import cut_record
+    from aspecta.data.training_record import cut_record
     from aspecta.formats import write_vectors
 
     first = next(iter(spaces.values()))
@@ -118,7 +118,7 @@ def read_originals(stored: StoredFiles, name: str) -> dict[str, Any]:
 
     def ids() -> pl.Series:
         with reading(root):
-            lines = pl.Series([str(mapped.verify(text).data, "utf-8")]).str.split("\n")[0][:-1]
+            lines = pl.Series([str(mapping.verify(text).data, "utf-8")]).str.split("\n")[0][:-1]
             if len(lines) != len(matrix):
                 raise ValueError("its files disagree in size")
             return lines

@@ -6,13 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from aspecta import mapped
-from aspecta.arrays import UNKNOWN, Floats, Ints
-from aspecta.pages import counted, write_page
-from aspecta.space import evaluation, views
+from aspecta.compute import matrices
+from aspecta.compute.arrays import UNKNOWN, Floats, Ints
+from aspecta.compute.threads import parallel_map
+from aspecta.probes import evaluation
+from aspecta.results.display import counted
+from aspecta.results.pages import write_page
+from aspecta.space import charts
+from aspecta.space.data import SpaceData, SpacesData
 from aspecta.space.findings import Summary, findings
-from aspecta.space.space import Space, Spaces
-from aspecta.threads import side_by_side
+from aspecta.stats import sampling
+from aspecta.stats.principal import principal_plane
 
 _EXTREMES = 8
 _MOST_POINTS, _FEWEST_POINTS = 1500, 200
@@ -34,7 +38,7 @@ _AXIS_COLUMNS = (
 )
 
 
-def write_report(spaces: Spaces, path: Path) -> None:
+def write_report(spaces: SpacesData, path: Path) -> None:
     first, summary = next(iter(spaces.values())), Summary.of(spaces)
     points = int(np.clip(_PLOT_BYTES // len(summary.axes), _FEWEST_POINTS, _MOST_POINTS))
     subject = first.name if len(spaces) == 1 else counted(len(spaces), "class", "classes")
@@ -47,25 +51,25 @@ def write_report(spaces: Spaces, path: Path) -> None:
         settings=first.settings,
         summary=summary,
         findings=findings(spaces),
-        method=evaluation,
+        method={"HELD_OUT": sampling.HELD_OUT, "FEWEST_UNSEEN": evaluation.FEWEST_UNSEEN},
         data={
             "classes": first.origin["classes"],
-            "bins": views.BINS,
+            "bins": charts.BINS,
             "levels": _LEVELS,
-            "spaces": side_by_side(lambda space: _packed(space, points), list(spaces.values())),
+            "spaces": parallel_map(lambda space: _packed(space, points), list(spaces.values())),
         },
     )
 
 
-def _packed(space: Space, points: int) -> dict[str, Any]:
-    shown = views.sample(space, points)
-    low, high, counts = views.histograms(space.left_out, space.labels)
-    extremes = views.extremes(space, _EXTREMES)
+def _packed(space: SpaceData, points: int) -> dict[str, Any]:
+    shown = charts.sample(space, points)
+    low, high, counts = charts.histograms(space.left_out, space.labels)
+    extremes = charts.extremes(space, _EXTREMES)
     named, numbers = np.unique(np.concatenate([shown, extremes.ravel()]), return_inverse=True)
     # An extreme member is its number in `entities` times 3, plus its label; -1 is no member.
     labels, scores = (
-        mapped.gather(space.labels, named) - UNKNOWN,
-        mapped.gather(space.left_out, shown),
+        matrices.gather(space.labels, named) - UNKNOWN,
+        matrices.gather(space.left_out, shown),
     )
     listed = numbers[len(shown) :].reshape(extremes.shape)
     marked = np.where(
@@ -80,9 +84,9 @@ def _packed(space: Space, points: int) -> dict[str, Any]:
         "likeness": space.likeness,
         "simtop": space.simtop.to_dicts(),
         "relations": space.origin["relations"],
-        "by_relation": views.by_relation(space.axes).drop("relation").to_dicts(),
+        "by_relation": charts.by_relation(space.axes).drop("relation").to_dicts(),
         "axes": axes.to_dict(as_series=False),
-        "telling": views.telling_axes(space),
+        "telling": charts.telling_axes(space),
         "histograms": _bytes(np.ceil(counts / np.maximum(counts.max(2, keepdims=True), 1) * 255)),
         "entities": space.member_labels.gather(named).to_list(),
         "extremes": marked.tolist(),
@@ -95,7 +99,7 @@ def _packed(space: Space, points: int) -> dict[str, Any]:
 
 def _plane(points: Floats) -> list[list[int]]:
     """The principal plane, each side stretched over 0 to 999."""
-    plane = views.principal_plane(points)
+    plane = principal_plane(points)
     plane -= plane.min(axis=0)
     return (plane / np.maximum(plane.max(axis=0), 1e-30) * 999).astype(int).T.tolist()
 

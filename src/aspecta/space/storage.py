@@ -2,158 +2,67 @@
 
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from aspecta import mapped, names
-from aspecta.arrays import Ints
-from aspecta.checksums import StoredFiles, write_checksums
-from aspecta.errors import InputError, examples
-from aspecta.folders import StrPath, output_folder
+from aspecta.base.errors import InputError
+from aspecta.base.folders import StrPath
+from aspecta.compute import matrices
+from aspecta.compute.arrays import Ints
+from aspecta.compute.checksums import StoredFiles, write_checksums
 from aspecta.inference.result import Inference
 from aspecta.probes.fitted import Probes
 from aspecta.space.damage import REMEDY, reading
+from aspecta.space.data import SpaceData, SpacesData
+from aspecta.space.index_file import open_index, write_index
 from aspecta.space.originals import SavedVectors, Unverified, read_originals, write_originals
-from aspecta.space.space import Space, Spaces
-
-if TYPE_CHECKING:
-    from aspecta.space.uses.approximate import Figures, Index
 
 FORMAT = 2
 INDEX = "spaces.json"
-KIND = "fit"
 _CHECKSUMS = "spaces.crc32.json"
-_SEARCH_INDEX = "index.usearch"
-_LISTED = 40
+SEARCH_INDEX = "index.usearch"
 _FEW_SPACES, _MANY_MEMBERS = 10, 20_000
 """Among more spaces, only those with more members are saved with their inference. For each of the
 others it takes about a second, when it is first needed."""
 _MATRICES = ("left_out", "labels", "unseen")
 
 
-class SavedSpace(Space):
-    """A space whose large files are each verified when the attribute that needs it is read."""
-
-    def __getattribute__(self, name: str) -> Any:
-        value = super().__getattribute__(name)
-        return value.verified() if isinstance(value, Unverified) else value
-
-
 def is_saved_space(path: StrPath) -> bool:
     return (Path(path) / INDEX).is_file()
 
 
-def save(spaces: Spaces, path: StrPath) -> None:
+def write_spaces(spaces: SpacesData, folder: Path) -> None:
+    """Fill a new folder with the spaces of one fit."""
     from importlib.metadata import version
-
-    from aspecta.space.report import write_report
 
     if len({id(space.vectors) for space in spaces.values()}) != 1:
         raise InputError("Only spaces from one fit can share a folder. Save each on its own.")
-    with output_folder(path, KIND) as folder:
-        saved_rows = write_originals(spaces, folder)
-        entries = [
-            _write_space(space, _place(folder, number), saved_rows[space.original_rows])
-            | _write_inference(space, _place(folder, number), len(spaces))
-            for number, space in enumerate(spaces.values())
-        ]
-        index = {"format": FORMAT, "aspecta": version("aspecta"), "spaces": entries}
-        (folder / INDEX).write_text(json.dumps(index), encoding="utf-8")
-        files = [folder / INDEX, folder / "triples.parquet", *sorted(folder.glob("spaces/*/*"))]
-        write_checksums(folder / _CHECKSUMS, files)
-        for number, space in enumerate(spaces.values()):
-            if space.index is not None:
-                from aspecta.space.index_file import write_index
-
-                contents = space.index.checked(space.metric)
-                write_index(contents, _place(folder, number) / _SEARCH_INDEX)
-        write_report(spaces, folder / "report.html")
+    saved_rows = write_originals(spaces, folder)
+    entries = [
+        _write_space(space, folder_of(folder, number), saved_rows[space.original_rows])
+        | _write_inference(space, folder_of(folder, number), len(spaces))
+        for number, space in enumerate(spaces.values())
+    ]
+    index = {"format": FORMAT, "aspecta": version("aspecta"), "spaces": entries}
+    (folder / INDEX).write_text(json.dumps(index), encoding="utf-8")
+    files = [folder / INDEX, folder / "triples.parquet", *sorted(folder.glob("spaces/*/*"))]
+    write_checksums(folder / _CHECKSUMS, files)
+    for number, space in enumerate(spaces.values()):
+        if space.index is not None:
+            contents = space.index.checked(space.metric)
+            write_index(contents, folder_of(folder, number) / SEARCH_INDEX)
 
 
-def load(path: StrPath, name: str | None = None) -> Space:
-    """Open a saved space. Where the folder holds several, `name` is one's class or name."""
-    with _reading(path) as (stored, entries, source):
-        number = _named(stored.folder, entries, name)
-        return _read_space(stored, number, entries[number], source)
-
-
-def load_with(path: StrPath, entities: Sequence[str], name: str | None = None) -> Space:
-    """Open a space to ask about some entities: with no `name`, the one that has them all."""
-    with _reading(path) as (stored, entries, source):
-        by_name = name is not None or len(entries) == 1
-        number = (
-            _named(stored.folder, entries, name) if by_name else _holding(stored, entries, entities)
-        )
-        return _read_space(stored, number, entries[number], source)
-
-
-def load_all(path: StrPath) -> Spaces:
-    """Open every space in a saved folder."""
-    with _reading(path) as (stored, entries, source):
-        spaces = (_read_space(stored, *numbered, source) for numbered in enumerate(entries))
-        return Spaces({space.class_id: space for space in spaces})
-
-
-def index_saved(path: StrPath, name: str | None, seed: int) -> tuple[Space, "Figures", Path]:
-    """Build a saved space's index, and add it to its folder as the file returned."""
-    from aspecta.space.index_file import add_index, check_place
-    from aspecta.space.uses.approximate import build
-
-    with _reading(path) as (stored, entries, source):
-        number = _named(stored.folder, entries, name)
-        space = _read_space(stored, number, entries[number], source)
-    folder = stored.folder
-    file = _place(folder, number) / _SEARCH_INDEX
-    check_place(folder, file)
-    contents = build(space.metric, seed).checked(space.metric)
-    add_index(contents, folder, file)
-    return space, contents.figures, file
-
-
-def _place(root: Path, number: int) -> Path:
+def folder_of(root: Path, number: int) -> Path:
     return root / "spaces" / str(number)
 
 
-def _named(folder: Path, entries: list[dict[str, Any]], name: str | None) -> int:
-    classes, labels = (pl.Series([entry[key] for entry in entries]) for key in ("class", "name"))
-    if name is not None:
-        return names.resolve(name, classes, labels, "space")
-    if len(entries) > 1:
-        raise InputError(
-            f"{folder} holds {len(entries)} spaces: {examples(labels, _LISTED)}. "
-            "Choose one with --space."
-        )
-    return 0
-
-
-def _holding(stored: StoredFiles, entries: list[dict[str, Any]], entities: Sequence[str]) -> int:
-    folder, numbers = stored.folder, set(range(len(entries)))
-    members = pl.concat(
-        _table(stored, _place(folder, number) / "members.parquet").select(
-            "id", "label", space=number
-        )
-        for number in numbers
-    )
-    for entity in entities:
-        at = names.resolve(entity, members["id"], members["label"], "entity")
-        numbers &= set(members.filter(id=members["id"][at])["space"])
-    if not numbers:
-        raise InputError(f"No space in {folder} holds both of {examples(entities)}.")
-    if len(numbers) > 1:
-        spaces = [entries[number]["name"] for number in sorted(numbers)]
-        raise InputError(
-            f"{len(spaces)} spaces in {folder} hold {examples(entities)}: "
-            f"{examples(spaces, _LISTED)}. Choose one with --space."
-        )
-    return numbers.pop()
-
-
-def _write_space(space: Space, folder: Path, original_rows: Ints) -> dict[str, Any]:
+def _write_space(space: SpaceData, folder: Path, original_rows: Ints) -> dict[str, Any]:
     folder.mkdir(parents=True)
     members = {
         "id": space.coordinates.ids.series,
@@ -164,9 +73,9 @@ def _write_space(space: Space, folder: Path, original_rows: Ints) -> dict[str, A
     pl.DataFrame(members).write_parquet(folder / "members.parquet")
     space.axes.write_parquet(folder / "axes.parquet")
     space.simtop.write_parquet(folder / "simtop.parquet")
-    mapped.save_npy(folder / "coordinates.npy", space.coordinates.matrix)
+    matrices.save_npy(folder / "coordinates.npy", space.coordinates.matrix)
     for name in _MATRICES:
-        mapped.save_npy(folder / f"{name}.npy", getattr(space, name))
+        matrices.save_npy(folder / f"{name}.npy", getattr(space, name))
     np.savez(folder / "probes.npz", **space.probes.to_arrays())
     return {
         "name": space.name,
@@ -176,11 +85,11 @@ def _write_space(space: Space, folder: Path, original_rows: Ints) -> dict[str, A
     }
 
 
-def _write_inference(space: Space, folder: Path, spaces: int) -> dict[str, Any]:
+def _write_inference(space: SpaceData, folder: Path, spaces: int) -> dict[str, Any]:
     if spaces > _FEW_SPACES and space.members <= _MANY_MEMBERS:
         return {}
     inference = space.inference
-    mapped.save_npy(folder / "inferred.npy", inference.logits)
+    matrices.save_npy(folder / "inferred.npy", inference.logits)
     inference.further.write_parquet(folder / "further.parquet")
     axes = inference.axes.to_dict(as_series=False)
     return {"inference": {"axes": axes, "omitted": inference.omitted}}
@@ -190,18 +99,19 @@ def _read_inference(stored: StoredFiles, folder: Path, entry: dict[str, Any]) ->
     return Inference(
         stored.matrix(folder / "inferred.npy"),
         pl.DataFrame(entry["axes"], schema_overrides={"source": pl.String}),
-        _table(stored, folder / "further.parquet"),
+        read_table(stored, folder / "further.parquet"),
         entry["omitted"],
     )
 
 
-def _read_space(
+def read_space(
     stored: StoredFiles, number: int, entry: dict[str, Any], source: dict[str, Any]
-) -> Space:
-    folder = _place(stored.folder, number)
+) -> dict[str, Any]:
+    """Read the fields of one space."""
+    folder = folder_of(stored.folder, number)
     members, axes = (
-        _table(stored, folder / "members.parquet"),
-        _table(stored, folder / "axes.parquet"),
+        read_table(stored, folder / "members.parquet"),
+        read_table(stored, folder / "axes.parquet"),
     )
     coordinates = stored.matrix(folder / "coordinates.npy")
     matrices = {name: stored.matrix(folder / f"{name}.npy") for name in _MATRICES}
@@ -218,44 +128,35 @@ def _read_space(
         labels=members["label"],
     )
     unverified: dict[str, Any] = {name: Unverified(each, each) for name, each in matrices.items()}
-    space = SavedSpace(
+    rows = members["original_row"].to_numpy() if "original_row" in members else None
+    if rows is not None and rows.max() >= len(source["vectors"].unverified):
+        raise ValueError("its files disagree in size")
+    return dict(
+        saved_rows=rows,
         name=entry["name"],
         class_id=entry["class"],
         axes=axes,
         coordinates=on_axes,
         **unverified,
         held_out=members["held_out"].to_numpy(),
-        simtop=_table(stored, folder / "simtop.parquet"),
+        simtop=read_table(stored, folder / "simtop.parquet"),
         probes=probes,
         **source,
         settings=entry["settings"],
         origin=entry["origin"],
-        index=_index(folder / _SEARCH_INDEX),
+        index=open_index(index) if (index := folder / SEARCH_INDEX).is_file() else None,
         saved_inference=entry.get("inference")
         and _read_inference(stored, folder, entry["inference"]),
     )
-    if "original_row" in members:  # without it, they are looked up by id
-        vars(space)["original_rows"] = rows = members["original_row"].to_numpy()
-        if rows.max() >= len(space.vectors.unverified):
-            raise ValueError("its files disagree in size")
-    return space
 
 
-def _index(path: Path) -> "Index | None":
-    if not path.is_file():
-        return None
-    from aspecta.space.index_file import open_index
-
-    return open_index(path)
-
-
-def _table(stored: StoredFiles, path: Path) -> pl.DataFrame:
+def read_table(stored: StoredFiles, path: Path) -> pl.DataFrame:
     stored.verify(path)
     return pl.read_parquet(path, glob=False)
 
 
 @contextmanager
-def _reading(path: StrPath) -> Iterator[tuple[StoredFiles, list[dict[str, Any]], dict[str, Any]]]:
+def opened(path: StrPath) -> Iterator[tuple[StoredFiles, list[dict[str, Any]], dict[str, Any]]]:
     """Yield the folder's files, its index's entries, and the fields that its spaces share."""
     if not is_saved_space(path):
         raise InputError(f"{path} holds no saved space. Name a folder that `aspecta fit` wrote.")

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from aspecta import mapped
+from aspecta.compute import matrices
 from aspecta.formats.containers.buffers import Array, damage_reported, view, whole_numbers
 from aspecta.formats.containers.objects import as_array, load_pickle
 from aspecta.formats.files import Buffer, as_stream, check_growth
@@ -69,7 +69,7 @@ def zip_members(data: Buffer, path: Path) -> dict[str, Callable[[], Any]]:
 
 def _checksum(content: Any) -> int:
     data, checksum = np.frombuffer(content, np.uint8), 0
-    for part in mapped.blocks(data):
+    for part in matrices.blocks(data):
         checksum = zlib.crc32(data[part].data, checksum)
     return checksum
 

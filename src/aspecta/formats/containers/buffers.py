@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aspecta import mapped
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
+from aspecta.compute import matrices
 
 Array = NDArray[Any]
 
@@ -60,7 +60,7 @@ def view(data: Any, start: int, dtype: Any, shape: Any, where: object) -> Array:
     flat = np.frombuffer(data, dtype, math.prod(sizes), start)
     if dtype.kind == "U":
         points = flat.view(dtype.str[0] + "u4")
-        if any(points[part].max() > sys.maxunicode for part in mapped.blocks(points)):
+        if any(points[part].max() > sys.maxunicode for part in matrices.blocks(points)):
             raise ValueError("a name is not Unicode")
     return flat.reshape(sizes)
 

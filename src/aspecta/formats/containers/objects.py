@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 from aspecta.formats.containers.buffers import Array, damage_reported, view, whole_numbers
 from aspecta.formats.containers.pickles import Record, unpickle
 

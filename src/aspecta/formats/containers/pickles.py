@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 
 _VALUES = frozenset(
     [

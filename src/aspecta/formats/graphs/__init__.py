@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta import datasets
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
+from aspecta.base.names import listed
+from aspecta.base.notes import log
+from aspecta.data import datasets
+from aspecta.data.graph import SPLITS, Graph
 from aspecta.formats.delimited import TableOptions
 from aspecta.formats.files import existing, short_name
 from aspecta.formats.graphs import folder
@@ -18,9 +21,6 @@ from aspecta.formats.graphs.parts import GraphTables, assemble, tables_of
 from aspecta.formats.graphs.registry import find_format, read_tables
 from aspecta.formats.roles import SIDE_TABLES
 from aspecta.formats.tables import read_table
-from aspecta.graph import SPLITS, Graph
-from aspecta.names import listed
-from aspecta.notes import log
 
 Names = str | Sequence[str] | None
 

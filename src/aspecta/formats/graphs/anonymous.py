@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import Ints
-from aspecta.codes import closed_types
-from aspecta.graph import Graph
+from aspecta.compute.arrays import Ints
+from aspecta.data.codes import closed_types
+from aspecta.data.graph import Graph
 
 
 def without_anonymous_classes(graph: Graph) -> Graph:

@@ -8,7 +8,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from aspecta.errors import InputError, examples
+from aspecta.base.errors import InputError, examples
+from aspecta.data.graph import SPLITS, TRAIN
+from aspecta.data.ids import check_count
 from aspecta.formats.delimited import TableOptions
 from aspecta.formats.files import plain_name, suffix
 from aspecta.formats.graphs.parts import GraphTables, join_splits
@@ -18,8 +20,6 @@ from aspecta.formats.parquet import ParquetTable, open_parquet
 from aspecta.formats.partitions import is_parquet, named_alike, part_entries
 from aspecta.formats.roles import SIDE_TABLES
 from aspecta.formats.tables import SPLIT_NAMES
-from aspecta.graph import SPLITS, TRAIN
-from aspecta.ids import check_count
 
 _SUFFIXES = {"", ".tsv", ".csv", ".txt", ".parquet", *SYNTAXES}
 _BOOKKEEPING = re.compile(r"\.|_[^.]*$")  # such as _SUCCESS and _metadata

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from aspecta.graph import LITERAL_SCHEMA
+from aspecta.data.graph import LITERAL_SCHEMA
 
 _XSD = r"^(?:http://www\.w3\.org/2001/XMLSchema#|xsd:)"
 _NUMERIC = (

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 from aspecta.formats.delimited import Block, Layout, TableOptions, open_text
 from aspecta.formats.files import first_bytes
 from aspecta.formats.graphs.parts import GraphTables, text_table

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 from aspecta.formats.delimited import TableOptions
 from aspecta.formats.files import find_file, read_lines
 from aspecta.formats.graphs.parts import GraphTables, join_splits

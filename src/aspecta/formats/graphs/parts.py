@@ -6,13 +6,13 @@ from typing import Any
 
 import polars as pl
 
-from aspecta import names
-from aspecta.codes import compact
+from aspecta.base import names
+from aspecta.data.codes import compact
+from aspecta.data.graph import LITERAL_SCHEMA, Graph, build_graph
+from aspecta.data.ids import bare_iris
 from aspecta.formats.graphs.anonymous import without_anonymous_classes
 from aspecta.formats.graphs.literals import parse_literals
 from aspecta.formats.graphs.naming import language_rank, name_literals
-from aspecta.graph import LITERAL_SCHEMA, Graph, build_graph
-from aspecta.ids import bare_iris
 
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 _WIKIDATA = "http://www.wikidata.org/prop/direct/"

@@ -10,12 +10,12 @@ from xml.parsers import expat
 
 import polars as pl
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
+from aspecta.base.notes import log
 from aspecta.formats import files
 from aspecta.formats.delimited import TableOptions
 from aspecta.formats.graphs.parts import GraphTables
 from aspecta.formats.graphs.statements import STATEMENT_SCHEMA, collect
-from aspecta.notes import log
 
 SYNTAXES = {
     **dict.fromkeys([".nt", ".ntriples"], "N_TRIPLES"),

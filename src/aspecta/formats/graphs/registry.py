@@ -3,7 +3,7 @@
 from types import ModuleType
 from typing import Any
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 from aspecta.formats.delimited import TableOptions
 from aspecta.formats.graphs import neo4j, networkx_graph, numbered, rdf, rdflib_graph, table
 from aspecta.formats.graphs.parts import GraphTables

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from aspecta.codes import compact
+from aspecta.data.codes import compact
 from aspecta.formats.graphs.literals import parse_literals
 from aspecta.formats.graphs.parts import GraphTables, text_table
 from aspecta.formats.roles import TRIPLES

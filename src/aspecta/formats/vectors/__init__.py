@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from aspecta import mapped
-from aspecta.errors import InputError, examples
+from aspecta.base.errors import InputError, examples
+from aspecta.base.notes import log
+from aspecta.compute import matrices
+from aspecta.data.ids import check_count
+from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.arrays import NPY_MARK, npy_header
 from aspecta.formats.files import existing, short_name
 from aspecta.formats.partitions import named_alike, part_entries
@@ -29,9 +32,6 @@ from aspecta.formats.vectors import (
     word2vec,
 )
 from aspecta.formats.vectors.source import RawVectors, VectorInput
-from aspecta.ids import check_count
-from aspecta.notes import log
-from aspecta.vectors import Vectors
 
 # Each module has `claims(source)`, `read(source)` and `FILES`, the patterns of its main file in
 # a folder. The first that claims a source reads it, so general ones come last.
@@ -123,7 +123,7 @@ def _main_file(folder: Path) -> Path:
 
 
 def _warn_if_collapsed(vectors: Vectors) -> None:
-    sample = mapped.gather(
+    sample = matrices.gather(
         vectors.matrix, np.arange(0, len(vectors), len(vectors) // 1000 + 1), float
     )
     if len(sample) > 2 and sample.var(axis=0).sum() <= _COLLAPSED * (sample**2).mean(axis=0).sum():

@@ -1,6 +1,6 @@
 """AmpliGraph 1's pickle. Version 2 is read through its projector export."""
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 from aspecta.formats.containers.pickles import look_up
 from aspecta.formats.id_files import in_row_order
 from aspecta.formats.vectors.source import RawVectors, VectorInput, model_found

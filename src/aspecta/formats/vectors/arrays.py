@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import row_blocks
-from aspecta.errors import InputError, examples
+from aspecta.base.errors import InputError, examples
+from aspecta.base.sizes import sizes
+from aspecta.compute.arrays import row_blocks
+from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.arrays import NPY_MARK, read_npy
 from aspecta.formats.containers.buffers import Array
 from aspecta.formats.containers.objects import is_array
@@ -18,8 +20,6 @@ from aspecta.formats.files import whole
 from aspecta.formats.frames import is_frame
 from aspecta.formats.id_files import in_row_order
 from aspecta.formats.vectors.source import RawVectors, VectorInput, is_number_list
-from aspecta.mapped import BLOCK_BYTES
-from aspecta.vectors import Vectors
 
 FILES = ("*.npz", "*.safetensors", "*.npy", "*.pt", "*.pth", "*.pkl")
 _ID_KEYS = ("ids", "entities", "entity_ids", "names", "keys", "words", "entity_to_id", "entity2id")
@@ -67,7 +67,7 @@ def write_npz(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
             if text is not None:
                 longest: Any = text.str.len_chars().max()
                 dtype = np.dtype(f"U{longest or 1}")
-                parts = row_blocks(len(text), max(1, BLOCK_BYTES // dtype.itemsize))
+                parts = row_blocks(len(text), max(1, sizes().block_bytes // dtype.itemsize))
                 cells = (text[rows].fill_null("").to_numpy() for rows in parts)
                 _add_array(archive, name, (len(text),), dtype, cells)
 

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta import mapped
-from aspecta.arrays import row_blocks
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
+from aspecta.compute import matrices
+from aspecta.compute.arrays import row_blocks
+from aspecta.data.ids import check_count
 from aspecta.formats.containers.buffers import Array
 from aspecta.formats.containers.pickles import look_up
 from aspecta.formats.files import check_growth, find_file, first_bytes, read_json
 from aspecta.formats.id_files import read_ids
 from aspecta.formats.vectors.blocks import stack_rows
 from aspecta.formats.vectors.source import RawVectors, VectorInput
-from aspecta.ids import check_count
 
 FILES = ("checkpoint_version.txt",)
 _PARTITION = re.compile(r"embeddings_(.+)_(\d+)\.v(\d+)\.h5")
@@ -98,7 +98,7 @@ def _shape(path: Path) -> tuple[int, int]:
 
 def _blocks(path: Path) -> Iterator[Array]:
     with _dataset(path, "embeddings") as table:
-        step = max(1, mapped.BLOCK_BYTES // (table.shape[1] * table.dtype.itemsize))
+        step = matrices.rows_per_block(table.shape[1] * table.dtype.itemsize)
         for rows in row_blocks(len(table), step):
             yield table[rows]
 

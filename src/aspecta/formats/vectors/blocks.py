@@ -6,11 +6,11 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from aspecta import mapped
+from aspecta.base.notes import progress
+from aspecta.compute import matrices
+from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.buffers import Array
 from aspecta.formats.files import spooled
-from aspecta.notes import progress
-from aspecta.vectors import Vectors
 
 
 def stack_rows(blocks: Iterable[Array], rows: int) -> Array:
@@ -19,10 +19,9 @@ def stack_rows(blocks: Iterable[Array], rows: int) -> Array:
     with progress("Reading vectors", rows) as advance:
         for block in blocks:
             if not done:
-                matrix = mapped.new_matrix((rows, block.shape[1]), block.dtype)
-            into = matrix[done : done + len(block)]
-            into[:], done = block, done + len(block)
-            mapped.release(into)
+                matrix = matrices.new_matrix((rows, block.shape[1]), block.dtype)
+            matrices.put(matrix, slice(done, done + len(block)), block)
+            done += len(block)
             advance(len(block))
     return matrix
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from aspecta.errors import InputError, examples
+from aspecta.base.errors import InputError, examples
 from aspecta.formats.delimited import COMMENT, TextTable
 from aspecta.formats.headers import TITLE_ROWS
 from aspecta.formats.roles import find_named, words

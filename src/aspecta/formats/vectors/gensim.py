@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 from aspecta.formats.containers import arrays
 from aspecta.formats.containers.buffers import Array
 from aspecta.formats.containers.objects import is_array

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
 from aspecta.formats.graphs.neo4j import gds_tables
 from aspecta.formats.vectors.columns import choose_list
 from aspecta.formats.vectors.numbers import list_matrix

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from aspecta.arrays import row_blocks
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
+from aspecta.compute.arrays import row_blocks
 from aspecta.formats.containers.buffers import Array
 
 Place = Callable[[int], str]

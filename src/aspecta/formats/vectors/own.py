@@ -10,10 +10,13 @@ from pathlib import Path
 
 import polars as pl
 
-from aspecta.arrays import Ints
-from aspecta.checksums import VECTORS, StoredFiles, write_checksums
-from aspecta.codes import BLOCK_ROWS, compact
-from aspecta.errors import InputError, examples
+from aspecta.base.errors import InputError, examples
+from aspecta.base.sizes import sizes
+from aspecta.compute.arrays import Ints
+from aspecta.compute.checksums import VECTORS, StoredFiles, write_checksums
+from aspecta.compute.matrices import save_npy
+from aspecta.data.codes import compact
+from aspecta.data.vectors import CUT_RECORD, TRAINED_ON, Vectors
 from aspecta.formats.containers.arrays import read_npy
 from aspecta.formats.files import read_lines, whole
 from aspecta.formats.parquet import open_parquet
@@ -21,8 +24,6 @@ from aspecta.formats.roles import TRIPLES
 from aspecta.formats.tables import read_table
 from aspecta.formats.vectors.side_names import read_side_names, side_path, write_side_names
 from aspecta.formats.vectors.source import RawVectors, VectorInput
-from aspecta.mapped import save_npy
-from aspecta.vectors import CUT_RECORD, TRAINED_ON, Vectors
 
 FILES = ("vectors.npy",)
 _REMEDY = f"Copy or make the folder again. If you changed the file yourself, delete {VECTORS}."
@@ -53,8 +54,8 @@ def read(source: VectorInput) -> RawVectors:
 def _cut_record(content: memoryview) -> pl.DataFrame:
     """Read in blocks, since the text of all rows would take several times the memory."""
     table = pl.scan_parquet(bytes(content))
-    starts = range(0, table.select(pl.len()).collect().item() + 1, BLOCK_ROWS)
-    return pl.concat(compact(table.slice(start, BLOCK_ROWS).collect()) for start in starts)
+    starts = range(0, table.select(pl.len()).collect().item() + 1, sizes().table_rows)
+    return pl.concat(compact(table.slice(start, sizes().table_rows).collect()) for start in starts)
 
 
 def write_vectors(vectors: Vectors, folder: Path, rows: Ints | None = None) -> None:

@@ -9,15 +9,15 @@ import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from aspecta import mapped
-from aspecta.arrays import Floats, Ints, row_blocks
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
+from aspecta.compute import matrices
+from aspecta.compute.arrays import Floats, Ints, row_blocks
+from aspecta.data.vectors import Vectors
 from aspecta.formats.parquet import ParquetPart, ParquetTable, open_parquet
 from aspecta.formats.partitions import is_parquet
 from aspecta.formats.vectors.blocks import stack_rows, wide_frame
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.formats.vectors.table import frame_columns, frame_matrix, table_found
-from aspecta.vectors import Vectors
 
 FILES = ("*.parquet",)
 _SAMPLE_ROWS = 100
@@ -54,7 +54,7 @@ class PartReader:
 
     @property
     def _step(self) -> int:
-        return max(1, mapped.BLOCK_BYTES // self.width)
+        return matrices.rows_per_block(self.width)
 
     def _block(self, part: ParquetPart, start: int, count: int) -> Floats:
         frame = part.read(self.columns, start, count)
@@ -76,7 +76,9 @@ def read(source: VectorInput) -> RawVectors:
     reader = PartReader(table.parts, numbers.columns, columns.is_list, top.shape[1], top.dtype.str)
     names = [None if i is None else _text(table, i) for i in (columns.id, columns.label)]
     matrix = stack_rows(reader.blocks(), len(table))
-    matrix.flags.writeable = not mapped.map_of(matrix)  # a large one is left to the workers to read
+    # A large one is left to the workers to read.
+    matrix.flags.writeable = matrices.is_in_memory(matrix)
+    # a large one is left to the workers to read
     form = "Parquet" if len(table.parts) == 1 else f"{len(table.parts):,} Parquet parts"
     return replace(table_found(source, form, columns, names, matrix), reader=reader)
 
@@ -95,7 +97,7 @@ def write_parquet(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None
         return map(frame, blocks)
 
     # A reader holds a whole row group, so they are as small as our blocks.
-    group = next(mapped.blocks(vectors.matrix)).stop
+    group = next(matrices.blocks(vectors.matrix)).stop
     with path.open("wb") as stream:
         scan = register_io_source(frames, schema=frame(slice(1)).schema)
         scan.sink_parquet(stream, row_group_size=min(group, len(vectors)))

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
+from aspecta.data.vectors import Vectors
 from aspecta.formats.files import find_file, line_blocks, plain_name
 from aspecta.formats.roles import find_named
 from aspecta.formats.spreadsheet import guarded_frame, unguarded
@@ -15,7 +16,6 @@ from aspecta.formats.vectors.blocks import wide_frame
 from aspecta.formats.vectors.columns import INDEX_NAMES
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.formats.vectors.table import bare_matrix
-from aspecta.vectors import Vectors
 
 FILES = ("tensors.tsv", "vectors.tsv", "vecs.tsv", "*_tensor.tsv")
 _OURS = ["id", "label"]

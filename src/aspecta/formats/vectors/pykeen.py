@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
+from aspecta.compute.matrices import hstack
 from aspecta.formats.containers.buffers import Array, damage_reported
 from aspecta.formats.containers.pickles import Record, look_up
 from aspecta.formats.delimited import TableOptions
@@ -15,7 +16,6 @@ from aspecta.formats.frames import comes_from
 from aspecta.formats.graphs import numbered
 from aspecta.formats.id_files import in_row_order
 from aspecta.formats.vectors.source import RawVectors, VectorInput, complex_remark
-from aspecta.vectors import side_by_side
 
 FILES = ("trained_model.pkl",)
 _KEY = re.compile(
@@ -94,8 +94,8 @@ def _side_by_side(source: VectorInput, tables: list[Array]) -> tuple[Array, list
         remarks = [f"{len(kept)} entity tables side by side", *remarks[:1]]
     if len(kept) < len(tables):
         remarks.append("bias left out")
-    kept = [side_by_side([t.real, t.imag]) if t.dtype.kind == "c" else t for t in kept]
-    return kept[0] if len(kept) == 1 else side_by_side(kept), remarks
+    kept = [hstack([t.real, t.imag]) if t.dtype.kind == "c" else t for t in kept]
+    return kept[0] if len(kept) == 1 else hstack(kept), remarks
 
 
 def _read_live(source: VectorInput) -> RawVectors:

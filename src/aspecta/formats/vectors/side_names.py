@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aspecta.arrays import row_blocks
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
+from aspecta.compute.arrays import row_blocks
+from aspecta.data.vectors import Vectors
 from aspecta.formats.files import read_json
-from aspecta.vectors import Vectors
 
 _LABELS_PER_BLOCK = 1 << 16
 

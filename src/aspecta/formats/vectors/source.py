@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta.errors import InputError
+from aspecta.base.errors import InputError
+from aspecta.compute.matrices import hstack
+from aspecta.compute.rows import Reader
+from aspecta.data.ids import Ids, check_count
 from aspecta.formats import files
 from aspecta.formats.containers import arrays, objects
 from aspecta.formats.containers.arrays import Tables
 from aspecta.formats.containers.buffers import Array, damage_reported
 from aspecta.formats.containers.pickles import Record, look_up
 from aspecta.formats.id_files import in_row_order, read_ids
-from aspecta.ids import Ids, check_count
-from aspecta.rows import Reader
-from aspecta.vectors import side_by_side
 
 _MOST_VISITED = 10_000
 _MODULE_PARTS = ("_parameters", "_buffers", "_modules")
@@ -122,7 +122,7 @@ class VectorInput:
             raise InputError(
                 f"{self}: {' and '.join(keys)} differ in length. Save the model again."
             )
-        return tables[0] if len(tables) == 1 else side_by_side(tables)
+        return tables[0] if len(tables) == 1 else hstack(tables)
 
     def rows(self, table: Array) -> Array:
         """Check that the table holds numbers, and flatten each entity's into one row."""

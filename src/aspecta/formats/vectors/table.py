@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from aspecta.errors import InputError, examples
+from aspecta.base.errors import InputError, examples
+from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.buffers import Array
 from aspecta.formats.delimited import Layout, TextTable, open_text
 from aspecta.formats.frames import as_frame, is_frame
@@ -24,7 +25,6 @@ from aspecta.formats.vectors.columns import (
 )
 from aspecta.formats.vectors.numbers import list_matrix, wide_matrix
 from aspecta.formats.vectors.source import RawVectors, VectorInput
-from aspecta.vectors import Vectors
 
 FILES = ("*entity_embeddings.tsv", "*.csv", "*.tsv")
 _SUMMARY = re.compile(r"(?i)(?:(?:grand |sub)?totals?|sum|summe|gesamt|average|mean|avg):*")

@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from aspecta import mapped
-from aspecta.errors import InputError, examples
+from aspecta.base.errors import InputError, examples
+from aspecta.compute import mapping, matrices
+from aspecta.data.ids import check_count
+from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.buffers import Array
 from aspecta.formats.delimited import Block, parse_csv
 from aspecta.formats.files import line_blocks, suffix, whole
@@ -19,8 +21,6 @@ from aspecta.formats.vectors.numbers import parse_numbers
 from aspecta.formats.vectors.side_names import read_side_names, write_side_names
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.formats.vectors.table import bare_matrix, read_delimited
-from aspecta.ids import check_count
-from aspecta.vectors import Vectors
 
 FILES = ("*.vec", "*.w2v", "*.emb", "*.bin")
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*([0-9]{1,18}) +([0-9]{1,9}) *(?:\r?\n|\r)")
@@ -175,8 +175,8 @@ def _read_binary(path: Path, position: int, count: int, width: int) -> tuple[pl.
             f"{path}, line 1: it claims {count:,} vectors of {width:,} numbers, but the file has "
             f"only {len(data):,} bytes. Copy or download it again."
         )
-    ids, matrix = pl.Series(dtype=pl.String), mapped.new_matrix((count, width), "<f4")
-    for part in mapped.blocks(matrix):
+    ids, matrix = pl.Series(dtype=pl.String), matrices.new_matrix((count, width), "<f4")
+    for part in matrices.blocks(matrix):
         keys: list[str] = []
         rows, start = [], position
         for _ in range(len(matrix[part])):
@@ -189,7 +189,7 @@ def _read_binary(path: Path, position: int, count: int, width: int) -> tuple[pl.
             rows.append(data[space + 1 : position])
         ids.append(pl.Series(keys))
         matrix[part] = np.frombuffer(b"".join(rows), "<f4").reshape(-1, width)
-        mapped.release(np.frombuffer(data, np.uint8)[start:position])
+        mapping.release(np.frombuffer(data, np.uint8)[start:position])
     if len(data) - position > 1:
         raise _unreadable_record(path, position, count)
     return ids, matrix

@@ -1,0 +1,1 @@
+"""What everything uses: errors, notes, settings, names and safe output folders."""

@@ -1,0 +1,1 @@
+"""A graph, a set of vectors, and the two lined up."""

@@ -1,0 +1,1 @@
+"""The jobs, each a short function from inputs to a result."""

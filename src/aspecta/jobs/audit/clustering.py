@@ -1,0 +1,142 @@
+"""The paper's four clusterings, at scikit-learn's defaults, from one matrix of distances."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+
+import numpy as np
+from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+from scipy.stats import binomtest
+from sklearn import metrics
+from sklearn.cluster import KMeans, cluster_optics_xi, spectral_clustering
+
+from aspecta.compute.arrays import Floats, Ints
+from aspecta.compute.rows import Rows
+from aspecta.jobs.audit.experiments import Sample
+from aspecta.jobs.audit.inputs import AuditedVectors
+from aspecta.jobs.audit.scheduling import Task
+from aspecta.jobs.audit.settings import AuditSettings
+from aspecta.stats.clusterings import agreement_margins
+from aspecta.stats.intervals import with_ends, with_margin
+
+NOISE = -1
+_NEIGHBOURS = 10  # with the point itself, as scikit-learn counts them
+_BLOCK = 512
+_COST = 1 / 15  # for each pair of members
+
+
+class PointSet:
+    """Points, with the distances and neighbours that the quadratic methods share."""
+
+    def __init__(self, points: Floats) -> None:
+        # Centring and scaling change no clustering, and keep float32's digits for the differences.
+        points = points - points.mean(axis=0)
+        self.coordinates = points / (np.abs(points).max() or 1)
+
+    @cached_property
+    def distances(self) -> Floats:
+        squares = np.einsum("ij,ij->i", self.coordinates, self.coordinates)
+        gaps = self.coordinates @ self.coordinates.T
+        gaps *= -2
+        gaps += squares
+        gaps += squares[:, None]
+        np.fill_diagonal(gaps, 0)
+        return np.sqrt(np.maximum(gaps, 0, out=gaps), out=gaps)
+
+    @cached_property
+    def neighbours(self) -> Ints:
+        k = min(_NEIGHBOURS, len(self.coordinates))
+        blocks = np.split(self.distances, range(_BLOCK, len(self.coordinates), _BLOCK))
+        return np.concatenate([np.argpartition(block, k - 1)[:, :k].copy() for block in blocks])
+
+
+def _kmeans(points: PointSet, k: int, seed: int) -> Ints:
+    return KMeans(k, random_state=seed).fit_predict(points.coordinates)
+
+
+def _ward(points: PointSet, k: int, seed: int) -> Ints:
+    merges = linkage(squareform(points.distances, checks=False), "ward")
+    return fcluster(merges, k, "maxclust")
+
+
+def _spectral(points: PointSet, k: int, seed: int) -> Ints:
+    size, each = points.neighbours.shape
+    links = sparse.csr_matrix(
+        (np.full(size * each, 0.5), points.neighbours.ravel(), np.arange(size + 1) * each),
+        shape=(size, size),
+    )
+    # The default solver factorises the graph, which takes most of the time.
+    return spectral_clustering(
+        links + links.T, n_clusters=k, eigen_solver="lobpcg", eigen_tol=1e-5, random_state=seed
+    )
+
+
+def _optics(points: PointSet, k: int, seed: int) -> Ints:
+    """Run OPTICS with `min_samples` 2, where it is Prim's algorithm on the plain distances."""
+    size = len(points.coordinates)
+    reachability, predecessor = np.empty(size), np.full(size, -1)
+    ordering = np.empty(size, dtype=np.int64)
+    nearest, waiting = np.full(size, np.inf, np.float32), np.ones(size, bool)
+    for position in range(size):
+        ordering[position] = point = nearest.argmin()
+        reachability[point], nearest[point], waiting[point] = nearest[point], np.inf, False
+        closer = np.flatnonzero((points.distances[point] < nearest) & waiting)
+        nearest[closer], predecessor[closer] = points.distances[point, closer], point
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return cluster_optics_xi(
+            reachability=reachability, predecessor=predecessor, ordering=ordering, min_samples=2
+        )[0]
+
+
+CLUSTERERS: dict[str, Callable[[PointSet, int, int], Ints]] = {
+    "kmeans": _kmeans,
+    "ward": _ward,
+    "spectral": _spectral,
+    "optics": _optics,
+}
+
+
+def clustering_task(sample: Sample, source: AuditedVectors, settings: AuditSettings) -> Task:
+    methods = [method for method in CLUSTERERS if method in settings.methods]
+    points, classes = source.points(sample.members), sample.smallest_classes()
+    work = partial(cluster, points, classes, len(sample.sizes), methods, settings.seed)
+    columns = {"experiment": sample.experiment.name, "source": source.name}
+    return Task(_COST * len(points) ** 2, work, columns)
+
+
+def cluster(
+    points: Rows, classes: Ints, k: int, methods: Iterable[str], seed: int
+) -> list[dict[str, object]]:
+    """Score each method's clustering. OPTICS's noise counts as one cluster, as in the paper."""
+    shared = PointSet(points.read())
+    measurable = len(np.unique(classes)) > 1 and k < len(points)
+    rows: list[dict[str, object]] = []
+    for method in methods:
+        rows.append({"method": method, "sampled": len(points)})
+        if measurable:
+            found = CLUSTERERS[method](shared, k, seed)
+            rows[-1] |= agreement(classes, found)
+            rows[-1]["clusters"] = len(np.unique(found[found != NOISE]))
+            if method == "optics":
+                noise = binomtest(int((found == NOISE).sum()), len(found))
+                rows[-1] |= with_ends("noise", (noise.statistic, *noise.proportion_ci()))
+    return rows
+
+
+def agreement(classes: Ints, found: Ints) -> dict[str, float]:
+    """Return the paper's scores and AMI, each with its interval."""
+    nmi = metrics.normalized_mutual_info_score(classes, found)
+    ami = metrics.adjusted_mutual_info_score(classes, found)
+    table = metrics.cluster.contingency_matrix(classes, found)
+    nmi_margin, ari_margin = agreement_margins(table).tolist()
+    # AMI is NMI with its distance from 1 stretched, so that chance scores 0.
+    stretch = (1 - ami) / (1 - nmi) if nmi < 1 - 1e-9 else 1
+    return {
+        **with_ends("nmi", with_margin(nmi, nmi_margin)),
+        **with_ends(
+            "ari", with_margin(metrics.adjusted_rand_score(classes, found), ari_margin, -0.5)
+        ),
+        **with_ends("v_measure", with_margin(metrics.v_measure_score(classes, found), nmi_margin)),
+        **with_ends("ami", with_margin(ami, stretch * nmi_margin, -1)),
+    }

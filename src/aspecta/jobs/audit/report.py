@@ -1,0 +1,36 @@
+"""`report.html` for an audit. The page draws its charts from the result's own tables."""
+
+from pathlib import Path
+
+import polars as pl
+
+from aspecta.jobs.audit.classification import MARGIN
+from aspecta.jobs.audit.findings import SHOWN_K, findings, summary
+from aspecta.jobs.audit.tables import TABLES, AuditTables
+from aspecta.results.pages import write_page
+
+_MOST_DROPPED = 5000
+
+
+def write_report(audit: AuditTables, path: Path) -> None:
+    tables = {name: getattr(audit, name) for name in TABLES}
+    tables["dropped"] = audit.dropped.sort("members", "class", descending=[True, False]).head(
+        _MOST_DROPPED
+    )
+    curve = "experiment", "baseline", "label", "class"
+    tables["sdtype_curves"] = audit.sdtype_curves.group_by(curve, maintain_order=True).all()
+    sizes = pl.concat(table["class", "members"] for table in (audit.classes, audit.dropped))
+    sizes = sizes.unique("class", keep="first").sort("members", "class", descending=True)
+    write_page(
+        "aspecta.jobs.audit",
+        "audit.html",
+        path,
+        title=f"Audit of vectors on {audit.graph['name']}",
+        audit=audit,
+        summary=summary(audit).to_dicts(),
+        findings=findings(audit),
+        margin=MARGIN,
+        shown_k=SHOWN_K,
+        data={name: table.to_dicts() for name, table in tables.items()}
+        | {"sizes": sizes.filter(pl.col("members") > 0).head(_MOST_DROPPED).rows()},
+    )

@@ -1,0 +1,46 @@
+"""Aspects that say the same, such as a club played for and the same club as an affiliation."""
+
+import numpy as np
+
+from aspecta.compute.arrays import UNKNOWN, Ints, row_blocks
+from aspecta.jobs.discover.study import Candidates
+
+_SAME = 0.95  # correlation; "born in the US" and "born in North America" stay apart
+_SAME_VALUE = 0.8  # for one value of two relations, or of two lifts of one relation
+_OVERLAP = 0.5  # of each side of the merged aspect, on which the other must be known
+_BLOCK = 8192
+
+
+def merged_into(candidates: Candidates) -> Ints:
+    """For each aspect, the aspect that stands for it: itself, or one with the same or the
+    opposite labels. The shorter path stands, and then the one known on more members."""
+    labels, width = candidates.labelling.labels, len(candidates.source_of)
+    both, own, shared = np.zeros((3, width, width), dtype=np.float32)
+    for rows in row_blocks(len(labels), _BLOCK):
+        block = labels[rows]
+        positive, known = (block == 1).astype(np.float32), (block != UNKNOWN).astype(np.float32)
+        both += positive.T @ positive
+        own += positive.T @ known  # [i, j]: the positives of i on which j is known
+        shared += known.T @ known
+    spread = own * (shared - own)
+    correlation = (both * shared - own * own.T) / np.sqrt(np.maximum(spread * spread.T, 1))
+
+    sources = [candidates.sources[position] for position in candidates.source_of]
+    lengths = np.array([source.length for source in sources])
+    first = np.unique([(s.entry.relation or [""])[0] for s in sources], return_inverse=True)[1]
+    value = candidates.labelling.aspects["value"].rank("dense").to_numpy()
+    # Being born in Brazil and playing there go together, and are still two things.
+    akin = (first[:, None] == first) | (lengths[:, None] * lengths == 1)
+    same = akin & (value[:, None] == value) & (correlation >= _SAME_VALUE)
+    same |= np.abs(correlation) >= _SAME
+    for side in (own, shared - own):
+        same &= side >= _OVERLAP * side.diagonal()[:, None]
+
+    into = np.arange(width)
+    standing = np.zeros(width, dtype=bool)
+    for aspect in np.lexsort((-shared.diagonal(), lengths)):
+        if (twins := same[aspect] & standing).any():
+            into[aspect] = np.argmax(np.abs(correlation[aspect]) * twins)
+        else:
+            standing[aspect] = True
+    return into

@@ -1,0 +1,1 @@
+"""`erase`: removing aspects from vectors."""

@@ -1,0 +1,1 @@
+"""`fit`: from a graph and its vectors to spaces of named axes."""

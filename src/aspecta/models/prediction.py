@@ -1,0 +1,140 @@
+"""Trains any link-prediction model: a sampled softmax, Adagrad, and an average of the weights."""
+
+import copy
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from aspecta.compute.arrays import Floats, Ints
+from aspecta.models import hardware, scoring
+from aspecta.models.adagrad import Adagrad
+from aspecta.models.batches import Batches
+from aspecta.models.learner import Learner, State
+from aspecta.models.ranking import Scorer
+from aspecta.models.recipes import Recipe, TrainingSettings
+from aspecta.models.task import TrainingData
+
+_FEWEST_STEPS = 2_000
+_AVERAGINGS_PER_EPOCH = 4
+
+
+class LinkLearner(Learner):
+    def __init__(self, task: TrainingData, plan: TrainingSettings) -> None:
+        entities, recipe = len(task.entities), plan.recipe
+        self._plan = plan
+        self._batches = Batches(task.facts, entities, recipe.candidates, plan.seed)
+        self.steps_per_epoch = self._batches.per_epoch
+        self.steps = (plan.epochs or recipe.epochs) * self.steps_per_epoch
+        if not plan.epochs:
+            self.steps = max(self.steps, _FEWEST_STEPS)
+        self.seen = np.zeros(entities, dtype=bool)
+        self._device = hardware.choose_device(plan.device)
+        self._product = partial(hardware.product, dtype=hardware.product_dtype(self._device))
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(plan.seed)
+            model = model_class(recipe)(entities, 2 * task.relations, plan.dim)
+        self._model = model.to(self._device)
+        self._average: scoring.Model | None = None
+        self._masks: dict[float, Tensor] = {}
+        rates = {"entities": 1.0, "relations": model.relation_rate}
+        self._optimisers = {
+            name: Adagrad(weights, plan.learning_rate * rates.get(name, model.layer_rate))
+            for name, weights in model.state_dict().items()
+        }
+
+    @torch.enable_grad()
+    def step(self, number: int) -> float:
+        model, batch = self._model, self._batches[number]
+        self.seen[batch.heads[batch.weights[..., 0] > 0]] = True
+        relations, heads, candidates, offsets, answers, weights = map(self._tensor, batch)
+        h, c = (_rows(model.entities, codes).requires_grad_() for codes in (heads, candidates))
+        r = _rows(model.relations, relations).requires_grad_()
+
+        queries = model.query(h, self._dropped(r, model.relation_dropout, number))
+        scores = model.score(self._dropped(queries, model.query_dropout, number), c, self._product)
+        likelihood = (scores + offsets[:, None]).log_softmax(-1).gather(-1, answers) * weights
+        penalty = model.penalty(h, r, queries) * weights.sum(-1)
+        loss = self._plan.penalty * penalty.sum() - likelihood.sum()
+
+        layers = dict(model.named_parameters())
+        dh, dc, dr, *others = torch.autograd.grad(loss, [h, c, r, *layers.values()])
+        self._optimisers["entities"].step_rows([heads, candidates], [dh, dc])
+        self._optimisers["relations"].step_rows([relations], [dr])
+        for name, gradient in zip(layers, others, strict=True):
+            self._optimisers[name].step(gradient)
+        self._update_average(number + 1)
+        return loss.item() / float(batch.weights.sum())
+
+    def weights(self) -> State:
+        return {name: array.copy() for name, array in _arrays(self._average or self._model).items()}
+
+    def scorer(self, weights: State) -> Scorer:
+        tensors = {name: self._tensor(array) for name, array in weights.items()}
+        # A copy of the model whose tensors are these, without copying its own.
+        own = self._model.state_dict(keep_vars=True)
+        model = copy.deepcopy(self._model, {id(own[name]): tensors[name] for name in own})
+
+        @torch.no_grad()
+        def score(heads: Ints, relations: Ints) -> Floats:
+            h = _rows(model.entities, self._tensor(heads))[:, None]
+            queries = model.query(h, _rows(model.relations, self._tensor(relations)))[:, 0]
+            return model.score(queries, model.entities, hardware.product).cpu().numpy()
+
+        return score
+
+    def state(self) -> State:
+        squares = {name: each.squares.cpu().numpy() for name, each in self._optimisers.items()}
+        average = _arrays(self._average) if self._average else {}
+        parts = {"model": _arrays(self._model), "squares": squares, "average": average}
+        return {f"{part}.{name}": a for part, arrays in parts.items() for name, a in arrays.items()}
+
+    def restore(self, state: State) -> None:
+        for name, optimiser in self._optimisers.items():
+            optimiser.weights.copy_(self._tensor(state[f"model.{name}"]))
+            optimiser.squares.copy_(self._tensor(state[f"squares.{name}"]))
+        if "average.entities" in state:
+            self._average = copy.deepcopy(self._model)
+            for name, weights in self._average.state_dict().items():
+                weights.copy_(self._tensor(state[f"average.{name}"]))
+
+    def _update_average(self, done: int) -> None:
+        """Average over about the last fifth of the run. That removes the noise of a high learning
+        rate as a decaying one would, but gives a good model whenever the run is stopped.
+        """
+        count, rest = divmod(done, max(1, self.steps_per_epoch // _AVERAGINGS_PER_EPOCH))
+        if rest or done < self.steps_per_epoch:
+            return
+        self._average = self._average or copy.deepcopy(self._model)
+        for name, mean in self._average.state_dict().items():
+            mean.lerp_(self._optimisers[name].weights, 5 / (count + 4))
+
+    def _dropped(self, values: Tensor, share: float, number: int) -> Tensor:
+        """Dropout by a random window on one long mask; new masks would cost more than the step."""
+        if not share:
+            return values
+        size, slack = values.numel(), 1 << 20
+        if share not in self._masks or len(self._masks[share]) < size + slack:
+            draws = np.random.default_rng(self._plan.seed).random(size + slack, np.float32)
+            self._masks[share] = self._tensor((draws >= share) / np.float32(1 - share))
+        start = int(np.random.default_rng([self._plan.seed, number]).integers(slack))
+        return values * self._masks[share][start : start + size].view(values.shape)
+
+    def _tensor(self, array: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+
+def model_class(recipe: Recipe) -> type[scoring.Model]:
+    return resolve_name(f"{scoring.__name__}.{recipe.model}")
+
+
+def _rows(table: Tensor, codes: Tensor) -> Tensor:
+    return torch.nn.functional.embedding(codes, table)
+
+
+def _arrays(model: scoring.Model) -> State:
+    return {name: weights.cpu().numpy() for name, weights in model.state_dict().items()}

@@ -1,0 +1,1 @@
+"""What every result shares: tables, JSON, text, notebook display, pages and saving."""

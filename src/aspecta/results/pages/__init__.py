@@ -1,0 +1,22 @@
+"""What all reports share: one offline HTML file, one style, and text that stays text."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from aspecta.results.display import score
+
+
+def write_page(package: str, template: str, path: Path, **context: Any) -> None:
+    """Render a template from `package`'s `templates` folder. It may extend `base.html`."""
+    environment = Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(__name__)]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters |= {"count": "{:,}".format, "score": score}
+    path.write_text(environment.get_template(template).render(context), encoding="utf-8")

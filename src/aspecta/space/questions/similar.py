@@ -1,0 +1,151 @@
+"""Nearest members, and why they are near."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from aspecta.aspects.selection import marked_names
+from aspecta.base.errors import InputError, check_k
+from aspecta.compute.arrays import UNKNOWN, Floats, Ints
+from aspecta.results.display import Section
+from aspecta.results.result import Answer
+from aspecta.space.approximate import Index
+from aspecta.space.data import SpaceData
+from aspecta.space.distance import lowest
+
+_TOLD = 3
+_EVIDENCE = {True: "confirmed", None: "inferred"}
+_REASON = pl.Struct(
+    {"axis": pl.String, "contribution": pl.Float64, "verdict": pl.String, "confirmed": pl.Boolean}
+)
+_NEIGHBOUR = pl.Schema(
+    {
+        "id": pl.String(),
+        "label": pl.String(),
+        "distance": pl.Float64(),
+        "shares": pl.List(pl.String),
+        "differs": pl.List(pl.String),
+        "reasons": pl.List(_REASON),
+    }
+)
+
+
+def similar(
+    space: SpaceData, entity: str, weights: Floats, k: int, original: bool, approximate: bool
+) -> Answer:
+    check_k(k)
+    row = space.member_position(entity)
+    label = space.member_labels[row]
+    index, note = _index_for(space, weights) if approximate else (None, "")
+    found = index.nearest(space.metric, row, k) if index else space.metric.nearest(row, weights, k)
+    neighbours = compared(space, row, found, weights)
+    parts: dict[str, Any] = {
+        "space": space.name,
+        "entity": {"id": space.coordinates.ids[row], "label": label},
+        "neighbours": neighbours,
+        "weights": {
+            name: weight
+            for name, weight in zip(space.axes["name"], weights.tolist(), strict=True)
+            if weight
+        },
+    }
+    title = f"Nearest to {label} in {space.name}, on {np.count_nonzero(weights):,} axes"
+    sections = [replace(told(title, neighbours), note=note)]
+    if approximate:
+        parts["approximate"] = asdict(index.figures) if index else None
+    if original:
+        parts["original"] = before = nearest_originals(space, row, k).drop("row")
+        rows = before["label", "distance"].rows()
+        sections.append(Section("Nearest among the original vectors", ["member", "distance"], rows))
+    return Answer(parts, sections)
+
+
+def _index_for(space: SpaceData, weights: Floats) -> tuple[Index | None, str]:
+    """The index, if it can answer under these weights, and what to say about that."""
+    if space.index is None:
+        raise InputError(
+            f"{space.name} has no index. Build one with `aspecta index`, or `space.indexed()` in "
+            "Python; a new fit needs a new one."
+        )
+    if not np.array_equal(weights, space.metric.default_weights):
+        return None, "This search was exact, since the index knows only the default weights."
+    return space.index, f"Approximate. {space.index.figures}"
+
+
+def compared(space: SpaceData, row: int, others: Ints, weights: Floats) -> pl.DataFrame:
+    """Each of `others` beside the member `row`.
+
+    `reasons` has every weighted axis, the largest contribution first. Its `verdict` says who has
+    the aspect, by the graph or else by inference: "both", "neither", "first", "second", or "cannot
+    tell". `confirmed` is true if the verdict rests on the graph alone, and null otherwise.
+    """
+    used = np.flatnonzero(weights)
+    contributions = space.metric.contributions(row, others, weights)[:, used]
+    everyone = np.append(row, others)
+    labels = space.metric.reader.gather(space.labels, everyone)
+    chances = space.inference.of_members(everyone, labels)[:, used]
+    labels, inferred = labels[:, used], ~np.isnan(chances)
+    has, stated = (labels == 1) | (chances >= 0.5), (labels != UNKNOWN) & ~inferred
+    evidence = np.where(stated[0] & stated[1:], np.array(True, object), np.array(None))
+    verdicts = np.array(["neither", "second", "first", "both", "cannot tell"])[
+        np.where((stated | inferred)[0] & (stated | inferred)[1:], 2 * has[0] + has[1:], 4)
+    ]
+
+    axes = space.axes[used.tolist()]  # an array would make Polars import numpy.ma
+    names, marked = axes["name"].to_list(), marked_names(axes).to_list()
+    positives, negatives = axes["positives"].to_numpy(), axes["negatives"].to_numpy()
+    # Sharing a rare aspect says more than sharing a common one. Confirmed ones come first.
+    telling = np.argsort(-weights[used] * np.log1p(negatives / (positives + 1)), kind="stable")
+    own_label = space.member_labels[row]
+    rows = []
+    for other, parts, verdict, sure in zip(
+        others.tolist(), contributions, verdicts, evidence, strict=True
+    ):
+        label = space.member_labels[other]
+        largest = np.argsort(-parts, kind="stable")
+        split = (verdict == "first") | (verdict == "second")
+        holder = {"first": own_label, "second": label}
+        shared = sorted(telling[verdict[telling] == "both"], key=(sure != np.True_).__getitem__)
+        shares = [f"{marked[a]} ({_EVIDENCE[sure[a]]})" for a in shared]
+        differs = [
+            f"{marked[a]}: only {holder[verdict[a]]} ({_EVIDENCE[sure[a]]})"
+            for a in largest[split[largest]]
+        ]
+        reasons: list[dict[str, Any]] = [
+            {"axis": names[a], "contribution": c, "verdict": v, "confirmed": sure[a]}
+            for a, c, v in zip(
+                largest.tolist(), parts[largest].tolist(), verdict[largest].tolist(), strict=True
+            )
+        ]
+        distance = float(np.sqrt(parts.sum()))
+        rows.append((space.coordinates.ids[other], label, distance, shares, differs, reasons))
+    return pl.DataFrame(rows, schema=_NEIGHBOUR, orient="row")
+
+
+def told(title: str, neighbours: pl.DataFrame, most: int = _TOLD) -> Section:
+    lists = pl.col("shares", "differs").list.head(most)
+    rows = neighbours.select("label", "distance", lists).rows()
+    return Section(title, ["member", "distance", "shares", "differs"], rows)
+
+
+def nearest_originals(space: SpaceData, row: int, k: int) -> pl.DataFrame:
+    """By Euclidean distance between the members' vectors as they were given."""
+    own = space.original(np.array([row]))[0]
+    squares = np.empty(space.members, dtype=np.float32)
+    for members, vectors in space.original_blocks():
+        vectors -= own
+        squares[members] = np.einsum("ij,ij->i", vectors, vectors)
+    squares[row] = np.inf
+    k = min(k, space.members - 1)
+    close = lowest(squares, k)
+    found = close[np.argsort(squares[close], kind="stable")[:k]]
+    return pl.DataFrame(
+        {
+            "id": space.coordinates.ids.series.gather(found),
+            "label": space.member_labels.gather(found),
+            "distance": np.sqrt(squares[found], dtype=np.float64),
+            "row": found,
+        }
+    )

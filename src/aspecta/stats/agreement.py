@@ -1,0 +1,72 @@
+"""How well predictions agree with yes/no labels: Cohen's κ, its interval, and AUC."""
+
+from math import lgamma
+
+import numpy as np
+
+from aspecta.compute.arrays import Bools, Floats, Ints
+from aspecta.stats.intervals import TAIL
+
+_DRAWS = 600
+_FEW_HITS = 10
+_PRIOR = 0.5  # Jeffreys
+
+
+def confusion(truth: Bools, predicted: Bools, counted: Bools) -> Ints:
+    """4 × columns: true positives, false positives, false negatives and true negatives."""
+    yes, no = truth & counted, ~truth & counted
+    cells = (yes & predicted, no & predicted, yes & ~predicted, no & ~predicted)
+    return np.stack([cell.sum(axis=0) for cell in cells])
+
+
+def kappa(table: Floats | Ints) -> Floats:
+    """Cohen's κ from `confusion` tables. NaN where the truth has only one side."""
+    tp, fp, fn, tn = np.asarray(table, dtype=np.float64)
+    with np.errstate(invalid="ignore"):
+        value = 2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
+    return np.where((tp + fn > 0) & (fp + tn > 0), value, np.nan)
+
+
+def kappa_interval(table: Ints, seed: int) -> Floats:
+    """2 × columns: the central 95% of κ's posterior, widened if need be to hold κ itself.
+
+    The usual ±1.96 standard errors shrink to nothing when a rare aspect's few test cases are all
+    right or all wrong. A Dirichlet posterior over the four cells does not. It is too easily
+    swayed by one lucky hit, so it also reaches 0 unless Fisher's exact test rules out guessing.
+    """
+    # κ is blind to these two swaps, so an aspect and its complement get the very same interval.
+    alike = np.concatenate([np.sort(table[[0, 3]], axis=0), np.sort(table[[1, 2]], axis=0)])
+    table, copies = np.unique(alike[[0, 2, 3, 1]], axis=1, return_inverse=True)
+    cells = np.random.default_rng(seed).standard_gamma(
+        table[..., None] + _PRIOR, size=(*table.shape, _DRAWS)
+    )
+    low, high = np.quantile(kappa(cells), [TAIL, 1 - TAIL], axis=-1)
+    measured = kappa(table)
+    for column in np.flatnonzero((low > 0) & (np.minimum(table[0], table[3]) <= _FEW_HITS)):
+        if fisher_tail(*table[:, column].tolist()) > TAIL:
+            low[column] = 0
+    return np.stack([np.minimum(low, measured), np.maximum(high, measured)])[:, copies.ravel()]
+
+
+def fisher_tail(tp: int, fp: int, fn: int, tn: int) -> float:
+    """The chance that guessing, with the same number of each answer, does at least this well.
+
+    It is `scipy.stats.hypergeom.sf`, whose import would take longer than many a fit.
+    """
+    margins = (tp + fp, fn + tn, tp + fn, fp + tn)
+    cells = (tp, fp, fn, tn, tp + fp + fn + tn)
+    own = sum(lgamma(n + 1) for n in margins) - sum(lgamma(n + 1) for n in cells)
+    more = np.arange(min(fp, fn), dtype=np.float64)
+    ratios = (fp - more) * (fn - more) / ((tp + more + 1) * (tn + more + 1))
+    return float(np.exp(own + np.append(0, np.log(ratios).cumsum())).sum())
+
+
+def auc(truth: Bools, scores: Floats, counted: Bools) -> Floats:
+    """For each column, the chance that a positive outscores a negative; a tie counts half."""
+    result = np.full(truth.shape[1], np.nan)
+    for column, (label, score, count) in enumerate(zip(truth.T, scores.T, counted.T, strict=True)):
+        positives, negatives = np.sort(score[label & count]), np.sort(score[~label & count])
+        if len(positives) and len(negatives):
+            below = negatives.searchsorted(positives) + negatives.searchsorted(positives, "right")
+            result[column] = below.sum() / (2 * len(positives) * len(negatives))
+    return result

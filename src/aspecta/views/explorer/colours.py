@@ -1,0 +1,60 @@
+"""Colouring the members: a legend, and each member's place in it as one byte."""
+
+from typing import Any
+
+import numpy as np
+
+from aspecta.base.errors import InputError
+from aspecta.compute import matrices
+from aspecta.compute.arrays import UNKNOWN, Ints
+from aspecta.space.space import Space
+from aspecta.stats.verdicts import CHANCE
+
+Legend = dict[str, Any]
+
+_VALUE_COLOURS = ("blue", "orange", "green", "purple", "red", "cyan", "gold", "pink")
+
+
+def by_axis(space: Space, name: str) -> tuple[Legend, Ints]:
+    """What the graph says of each member; where it is silent, what can be inferred."""
+    axis = space.axis_position(name)
+    labels = matrices.column(space.labels, axis)
+    codes = np.where(labels == UNKNOWN, 4, 1 - labels)
+    rows, chances = space.inference.of_axis(axis, labels)
+    codes[rows] = 2 + (chances < 0.5)
+    entries = [
+        ("has it", "blue"),
+        ("not stated", "orange"),
+        ("inferred to have it", "green"),
+        ("inferred not to", "slate"),
+        ("cannot tell", "grey"),
+    ]
+    return _counted(entries, codes)
+
+
+def by_relation(space: Space, relation: str) -> tuple[Legend, Ints]:
+    """The relation's commonest values in the graph. A member with several shows the rarest."""
+    axes = space.axes.with_row_index().filter(relation=relation)
+    if axes.is_empty():
+        raise InputError(f"{space.name} has no relation {relation!r}. Choose another colour.")
+    shown = axes.sort("positives", descending=True, maintain_order=True).head(len(_VALUE_COLOURS))
+    labels = matrices.columns(space.labels, shown["index"])
+    codes = len(shown) + 1 - (labels != UNKNOWN).any(axis=1)
+    entries = []
+    for code, axis in enumerate(shown.iter_rows(named=True)):
+        codes[labels[:, code] == 1] = code
+        mark = f" ({CHANCE})" if axis["at_chance"] else ""
+        entries.append((axis["value_label"] + mark, _VALUE_COLOURS[code]))
+    spare = (*_VALUE_COLOURS, "slate")[len(shown)]
+    overlap = np.count_nonzero(labels == 1) > np.count_nonzero(codes < len(shown))
+    note = "Those with several values show the rarest." if overlap else ""
+    return _counted([*entries, ("another value", spare), ("unknown", "grey")], codes, note)
+
+
+def _counted(entries: list[tuple[str, str]], codes: Ints, note: str = "") -> tuple[Legend, Ints]:
+    counts = np.bincount(codes, minlength=len(entries)).tolist()
+    legend = [
+        {"text": text, "colour": colour, "members": members}
+        for (text, colour), members in zip(entries, counts, strict=True)
+    ]
+    return {"legend": legend, "note": note}, codes.astype(np.uint8)
