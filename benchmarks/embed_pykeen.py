@@ -24,7 +24,7 @@ from aspecta.data.graph import TRAIN, VALID
 from aspecta.models.loop import MOST_VALID_TRIPLES
 from aspecta.models.ranking import Metrics
 from aspecta.models.recipes import EmbedSettings
-from aspecta.models.task import Task
+from aspecta.models.task import TrainingData
 
 # `dim` counts complex numbers. With no `negatives`, every entity is scored (LCWA). All have
 # inverse triples, the cross-entropy loss and small first weights.
@@ -117,7 +117,7 @@ def main():
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     graph = aspecta.read_graph(Path(os.environ["ASPECTA_TEST_DATA"]) / "fb15k-237")
-    task = Task.of(graph, EmbedSettings(model="complex"))
+    task = TrainingData.of(graph, EmbedSettings(model="complex"))
     # Our own run, with no time limit, validates on this many.
     checks, triples = (1, 1_000) if arguments.alone else (5, MOST_VALID_TRIPLES)
 

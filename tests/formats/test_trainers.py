@@ -103,7 +103,7 @@ def test_pykeen_labels_that_lost_their_quotes_still_match(write):
     torch.save(TransE(triples_factory=factory, random_seed=0), path.parent / "trained_model.pkl")
     factory.to_path_binary(path.parent / "training_triples")
     graph, vectors = read_graph(path), read_vectors(path.parent)
-    assert vectors.ids.take(Alignment(graph, vectors)).rows == [
+    assert vectors.ids.take(Alignment(graph, vectors).rows) == [
         "Heroes",
         "Weird Al Yankovic",
         "Bowie",

@@ -59,18 +59,18 @@ def test_frames(matrix):
 def test_an_iri_is_one_id_with_or_without_brackets():
     graph = graph_of("<http://e/a>", "http://e/b", "unk")
     vectors = Vectors(["<http://e/b>", "http://e/a", "<unk>"], np.eye(3))
-    assert Alignment(graph, vectors).tolist().rows == [1, 0, -1]
+    assert Alignment(graph, vectors).rows.tolist() == [1, 0, -1]
     assert vectors["<http://e/a>"].tolist() == [0, 1, 0]
 
 
 def test_no_shared_ids_shows_both_sides_and_the_likely_cause():
     with pytest.raises(InputError, match=r"'00260881'.*'260881'.*leading zeros"):
-        Alignment(graph_of("00260881", "007"), Vectors(["260881", "7"], np.eye(2))).rows
+        Alignment(graph_of("00260881", "007"), Vectors(["260881", "7"], np.eye(2)))
 
 
 def test_partial_overlap_is_counted_and_quotes_never_make_a_guess(notes):
     graph = graph_of('"a"', '"b"', "b", '"c"', '"c')
-    assert Alignment(graph, Vectors("abc", np.eye(3))).tolist().rows == [0, -1, -1, -1, 1]
+    assert Alignment(graph, Vectors("abc", np.eye(3))).rows.tolist() == [0, -1, -1, -1, 1]
     assert "covers 2 of the graph's 5 entities" in notes.text
 
 
@@ -87,7 +87,7 @@ def test_asking_whether_training_is_recorded_reads_nothing():
 
 def test_ids_that_found_their_entity_suggest_no_misspelling(caplog):
     graph = graph_of("person/1", "person/2", "paper/1", "paper/2")
-    Alignment(graph, Vectors(["person/1", "person/2"], np.eye(2))).rows
+    Alignment(graph, Vectors(["person/1", "person/2"], np.eye(2)))
     assert "left out" in caplog.text and "seem to differ" not in caplog.text
-    Alignment(graph, Vectors(["person/1", "person/2", "x:1", "x:2"], np.eye(4))).rows
+    Alignment(graph, Vectors(["person/1", "person/2", "x:1", "x:2"], np.eye(4)))
     assert "differ only in a prefix" in caplog.text
