@@ -30,9 +30,11 @@ $(BIN)/python:
 	touch $@
 
 .venv/reproduce.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[train,rdf2vec]"
+	$(BIN)/python -m pip install --quiet --editable ".[train]"
+	scripts/install_gensim.sh $(BIN)/python
 	touch $@
 
 .venv/dev.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	scripts/install_gensim.sh $(BIN)/python
 	touch $@

@@ -67,7 +67,9 @@ def measure(file, graph, vectors, seed):
     points, labels, test = space.original(np.arange(space.members)), space.labels, space.held_out
     for name, method in (("linear", ours("linear")), ("auto", ours("auto")), ("ref", reference)):
         predicted, row[f"{name} s"] = timed(method, points[~test], labels[~test], points[test])
-        row[f"{name} κ"] = np.mean(list(map(cohen_kappa_score, labels[test].T, predicted.T)))
+        row[f"{name} κ"] = np.mean(
+            list(map(cohen_kappa_score, labels[test].T, predicted.T, strict=True))
+        )
     return row
 
 

@@ -32,7 +32,7 @@ def step(file: Path, inputs: Callable[[], list[Any]], work: Callable[[], Tables]
         kept = json.loads(file.read_bytes())
         if kept["inputs"] == [version("aspecta"), *inputs()]:
             return kept["tables"]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         pass
     log.info(f"Step {' '.join(file.with_suffix('').parts[-3:])}")
     tables = work()

@@ -46,10 +46,15 @@ def test_what_is_imported_is_declared_and_the_reverse():
     assert used == names(PROJECT["dependencies"]).union(*map(names, EXTRAS.values()))
 
 
-@pytest.mark.parametrize("extra", EXTRAS)
+@pytest.mark.parametrize("extra", sorted(EXTRAS.keys() - {"rdf2vec"}))
 def test_a_missing_extra_is_installed_by_the_names_of_its_packages(extra):
     with pytest.raises(InputError) as caught:
         require_extra("no_such_module", extra, "This")
     python, packages = str(caught.value).split(" -m pip install ")
     assert sys.executable in python
     assert re.findall('"(.+?)"', packages) == EXTRAS[extra]
+
+
+def test_missing_gensim_names_the_script_that_builds_it():
+    with pytest.raises(InputError, match=r"scripts/install_gensim\.sh"):
+        require_extra("no_such_module", "rdf2vec", "This")

@@ -112,7 +112,7 @@ BOMB = '<!ENTITY x0 "aaaaaaaaaa">' + "".join(
             "another file",
         ),
         ("g.jsonld", '{"@context": "other.jsonld", "@id": "a", "b": 1}', "Paste the context"),
-        ("g.jsonld", '{"a:p":' * 5000 + "1" + "}" * 5000, "not whole JSON"),
+        pytest.param("g.jsonld", '{"a:p":' * 500_000, "not whole JSON", id="nested too deep"),
     ],
     ids=lambda value: value[:16],
 )

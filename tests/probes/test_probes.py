@@ -32,7 +32,7 @@ def planted(size, dim=10, seed=0):
 def held_out_kappas(probe, points, labels):
     half = len(points) // 2
     predicted = AspectProbe(probe).fit(points[:half], labels[:half]).predict(points[half:])
-    return list(map(cohen_kappa_score, labels[half:].T, predicted.T))
+    return list(map(cohen_kappa_score, labels[half:].T, predicted.T, strict=True))
 
 
 @pytest.mark.parametrize("probe", SOLVERS)

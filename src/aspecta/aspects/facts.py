@@ -40,7 +40,7 @@ class Facts:
         """The entities that have a value."""
         return distinct(self.pairs[:, 0])
 
-    def among(self, wanted: Bools) -> "Facts":
+    def among(self, wanted: Bools) -> Facts:
         """Only the facts about the entities that a mask over all codes selects."""
         return replace(
             self,

@@ -47,11 +47,11 @@ class EntityClass:
     """None for the class of all entities."""
 
     @classmethod
-    def of(cls, graph: Graph, code: int) -> "EntityClass":
+    def of(cls, graph: Graph, code: int) -> EntityClass:
         return cls(graph.classes[code], graph.class_labels[code], graph.members(code), code)
 
     @classmethod
-    def named(cls, graph: Graph, name: str) -> "EntityClass":
+    def named(cls, graph: Graph, name: str) -> EntityClass:
         if name.lower() == EVERYONE and name not in graph.classes:
             return cls(
                 EVERYONE, "all entities", np.arange(len(graph.entities), dtype=np.int32), None
@@ -96,13 +96,13 @@ class Labelling:
         positives = bits.count(self.packed.positive)
         return positives, bits.count(self.packed.known) - positives
 
-    def in_file_order(self, rows: Ints) -> "Labelling":
+    def in_file_order(self, rows: Ints) -> Labelling:
         """Order a large class by its vectors' `rows`, so that they are read from front to back."""
         own = rows[self.members]
         is_ready = len(own) <= sizes().class_members or (np.diff(own) > 0).all()
         return self if is_ready else self.take(np.argsort(own))
 
-    def take(self, positions: Ints) -> "Labelling":
+    def take(self, positions: Ints) -> Labelling:
         """Only these members, in this order."""
         labels, unseen = _new_matrices(len(positions), len(self.aspects))
         for old, new in ((self.labels, labels), (self.unseen, unseen)):

@@ -63,7 +63,7 @@ class Miner:
         self.covered = np.ones(len(graph.entities), bool) if covered is None else covered
 
     @classmethod
-    def of(cls, aligned: Alignment, thresholds: Thresholds) -> "Miner":
+    def of(cls, aligned: Alignment, thresholds: Thresholds) -> Miner:
         return cls(aligned.graph, thresholds, aligned.trained, aligned.covered)
 
     def large_classes(self) -> list[EntityClass]:

@@ -21,7 +21,7 @@ class Step:
     repeat: bool
 
     @classmethod
-    def parse(cls, graph: Graph, text: str) -> "Step":
+    def parse(cls, graph: Graph, text: str) -> Step:
         """A leading "^" reverses and a trailing "+" repeats, unless they belong to the id."""
         if text in graph.relations:
             return cls(graph.relations.index(text), False, False)

@@ -7,11 +7,11 @@ from importlib.util import find_spec
 from itertools import islice
 
 EXTRAS = {
-    "train": ["torch>=2.4,<3"],
+    "train": ["torch>=2.16,<3"],
     "rdf2vec": ["gensim>=4.4"],
-    "explore": ["starlette>=0.47", "uvicorn>=0.30"],
-    "llm": ["openai>=1.58.1", "sentence-transformers>=3"],
-    "dask": ["distributed>=2025.1"],
+    "explore": ["starlette>=1.11", "uvicorn>=0.59"],
+    "llm": ["openai>=3.80", "sentence-transformers>=6.4"],
+    "dask": ["distributed>=2027.1"],
     "index": ["usearch>=2.26"],
 }
 """As in pyproject.toml. An editable install's metadata can be older than its code."""
@@ -35,6 +35,8 @@ def _install_command(extra: str) -> str:
     packages = " ".join(f'"{package}"' for package in EXTRAS[extra])
     on_windows = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     python = on_windows if sys.platform == "win32" else shlex.quote(sys.executable)
+    if extra == "rdf2vec":  # pip alone cannot build gensim for this Python
+        return f"scripts/install_gensim.sh {python} (in a clone of aspecta)"
     return f"{python} -m pip install {packages}"
 
 

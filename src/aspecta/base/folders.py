@@ -148,7 +148,7 @@ def _result_in(folder: Path) -> tuple[str, set[str]] | None:
     try:
         marker = json.loads((folder / MARKER).read_bytes())
         return str(marker["kind"]), set(map(str, marker["files"]))
-    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+    except OSError, ValueError, KeyError, TypeError, RecursionError:
         return None
 
 
@@ -175,7 +175,7 @@ def _carry_over(folder: Path, new: Path, replaced: set[str]) -> None:
         (new / name).parent.mkdir(parents=True, exist_ok=True)
         try:
             os.link(folder / name, new / name, follow_symlinks=False)
-        except (OSError, NotImplementedError):  # not every file system has hard links
+        except OSError, NotImplementedError:  # not every file system has hard links
             shutil.copy2(folder / name, new / name, follow_symlinks=False)
     for entry in reversed(entries):
         old, copy = folder / entry, new / entry

@@ -99,7 +99,7 @@ def fit(
         save_and_print(spaces, out, json)
 
 
-def save_and_print(spaces: "Spaces", out: Path, as_json: bool) -> None:
+def save_and_print(spaces: Spaces, out: Path, as_json: bool) -> None:
     spaces.save(out)
     print_result(spaces, as_json, report=out)
     if as_json:
@@ -111,7 +111,7 @@ def save_and_print(spaces: "Spaces", out: Path, as_json: bool) -> None:
     )
 
 
-def _example(space: "Space") -> str:
+def _example(space: Space) -> str:
     """Name the first member: by its label if that is plain and finds it, and otherwise by id."""
     label: str = space.member_labels[0]
     with suppress(InputError):

@@ -63,7 +63,7 @@ class GraphOptions:
     ] = None
     skip_rows: Annotated[int, Parameter(help="Lines to leave out at the top of the triples.")] = 0
 
-    def read(self, source: str) -> "Graph":
+    def read(self, source: str) -> Graph:
         from aspecta.formats import read_graph
 
         return read_graph(source, **vars(self))

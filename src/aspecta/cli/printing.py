@@ -53,7 +53,7 @@ def print_next(*commands: str) -> None:
     print("", *(f"Next: {command}" for command in commands), sep="\n")
 
 
-def print_result(result: "Result", as_json: bool, report: Path | None = None, **more: Any) -> None:
+def print_result(result: Result, as_json: bool, report: Path | None = None, **more: Any) -> None:
     """Print any result. `report` is the folder of its page, and `more` goes into its JSON."""
     page = {} if report is None else {"report": str(report / "report.html")}
     if as_json:

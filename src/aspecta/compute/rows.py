@@ -51,7 +51,7 @@ class Rows:
     reader: Reader | None = None
 
     @classmethod
-    def of(cls, matrix: "Floats | Rows") -> "Rows":
+    def of(cls, matrix: Floats | Rows) -> Rows:
         """All of a matrix's rows. float64 stays so, and anything less becomes float32."""
         if isinstance(matrix, Rows):
             return matrix
@@ -67,7 +67,7 @@ class Rows:
         """The rows as an array, which may share its memory with the matrix."""
         return np.asarray(self.source(self.positions), self.dtype)
 
-    def through(self, change: Callable[[Floats], Floats]) -> "Rows":
+    def through(self, change: Callable[[Floats], Floats]) -> Rows:
         """The same rows, changed as they are read."""
         reader = self.reader and partial(_changed, change, self.reader)
         return replace(self, source=partial(_changed, change, self.source), reader=reader)
@@ -75,7 +75,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def __getitem__(self, which: slice | Ints | Bools) -> "Rows":
+    def __getitem__(self, which: slice | Ints | Bools) -> Rows:
         return replace(self, positions=self.positions[which])
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -6,12 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_THREADS = 8  # beyond this they mostly wait for the interpreter, and each needs memory
 _worker = threading.local()
@@ -62,7 +58,9 @@ def pool(items: int) -> Iterator[tuple[ThreadPoolExecutor, int]]:
             executor.shutdown(cancel_futures=True)
 
 
-def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def parallel_map[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
     """`work` of each item, in order. A call from inside a worker runs in that worker.
 
     Put the largest items first.

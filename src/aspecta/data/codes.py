@@ -38,7 +38,7 @@ class Coding:
     code_of: Ints
 
     @classmethod
-    def of(cls, *columns: pl.Series) -> "Coding":
+    def of(cls, *columns: pl.Series) -> Coding:
         most: Any = pl.concat(columns).to_physical().max()
         is_used = np.zeros((most or 0) + 1, dtype=bool)
         for column in columns:

@@ -34,7 +34,7 @@ class Ids(Sequence[str]):
         found = sought.to_frame().join(own, on="id", how="left", maintain_order="left")
         return found["position"].cast(pl.Int64).fill_null(-1).to_numpy()
 
-    def take(self, positions: Ints) -> "Ids":
+    def take(self, positions: Ints) -> Ids:
         """The ids at these positions."""
         return Ids(self.series.gather(positions))
 
@@ -47,8 +47,8 @@ class Ids(Sequence[str]):
     @overload
     def __getitem__(self, position: int) -> str: ...
     @overload
-    def __getitem__(self, position: slice) -> "Ids": ...
-    def __getitem__(self, position: int | slice) -> "str | Ids":
+    def __getitem__(self, position: slice) -> Ids: ...
+    def __getitem__(self, position: int | slice) -> str | Ids:
         if isinstance(position, slice):
             return Ids(self.series[position])
         return self.series[int(position)]

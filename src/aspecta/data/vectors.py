@@ -118,7 +118,9 @@ class Vectors:
                 f"{header.filter(header.is_duplicated())[0]!r}. Give each axis a name of its own."
             )
         numbers = self.matrix[rows].T.copy()  # a view would let Polars touch released pages again
-        return pl.DataFrame([*(text[rows] for text in front), *map(pl.Series, names, numbers)])
+        return pl.DataFrame(
+            [*(text[rows] for text in front), *map(pl.Series, names, numbers, strict=True)]
+        )
 
     def to_pandas(self) -> Any:
         """The same as a pandas frame, with the ids as its index."""

@@ -66,7 +66,7 @@ class Block:
         if is_bad.any():
             raise InputError(f"{self.place(is_bad.arg_true()[0])}: {problem}")
 
-    def filter(self, keep: pl.Series) -> "Block":
+    def filter(self, keep: pl.Series) -> Block:
         return replace(self, cells=self.cells.filter(keep), lines=self.lines.filter(keep))
 
 

@@ -31,7 +31,7 @@ class Links:
     """For each entry of `roles`, the other members that those links lead to."""
 
     @classmethod
-    def of(cls, triples: pl.LazyFrame, members: pl.Series) -> "Links":
+    def of(cls, triples: pl.LazyFrame, members: pl.Series) -> Links:
         """Read the links of the members with these ids from `Space.triples`."""
         rows = members.hash().to_frame("entity").with_row_index("row").lazy()
         text = pl.col("head", "relation", "tail").cast(pl.String)

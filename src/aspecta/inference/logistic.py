@@ -32,7 +32,7 @@ class Logistic:
     @classmethod
     def fit(
         cls, baseline: Floats, evidence: Floats, truth: Bools, counted: Bools, seed: int
-    ) -> "Logistic | None":
+    ) -> Logistic | None:
         """Fit on the `counted` cells of rows × aspects. None means that the evidence adds nothing.
 
         No cell's evidence may depend on its own label.

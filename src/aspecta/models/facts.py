@@ -34,7 +34,7 @@ class Lists(NamedTuple):
     entities: Ints
 
     @classmethod
-    def of(cls, keys: Ints, entities: Ints) -> "Lists":
+    def of(cls, keys: Ints, entities: Ints) -> Lists:
         order = np.lexsort((entities, keys))
         keys, entities = keys[order], entities[order]
         first = np.diff(keys, prepend=-1) != 0
@@ -43,7 +43,7 @@ class Lists(NamedTuple):
         return cls(keys[first].astype(np.int64), starts, entities[distinct].astype(np.int32))
 
     @classmethod
-    def by_question(cls, facts: Ints, entities: int) -> "Lists":
+    def by_question(cls, facts: Ints, entities: int) -> Lists:
         return cls.of(question_keys(facts, entities), facts[:, 2])
 
 

@@ -36,4 +36,4 @@ class _Product(torch.autograd.Function):
 
 def product(a: Tensor, b: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
     """`a @ b.mT` as float32, multiplied in `dtype`."""
-    return _Product.apply(a.to(dtype), b.to(dtype)).float()  # type: ignore[no-untyped-call]
+    return _Product.apply(a.to(dtype), b.to(dtype)).float()

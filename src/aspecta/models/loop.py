@@ -37,7 +37,7 @@ class Run:
     """Seconds to keep for what follows the last step."""
 
     def __init__(
-        self, task: TrainingData, plan: TrainingSettings, clock: Clock, rival: "Run | None" = None
+        self, task: TrainingData, plan: TrainingSettings, clock: Clock, rival: Run | None = None
     ) -> None:
         """A `rival` is a run whose validation sample this one must share."""
         self.task, self.plan, self.clock = task, plan, clock

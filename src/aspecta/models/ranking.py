@@ -28,7 +28,7 @@ class Metrics:
     """How many triples were ranked."""
 
     @classmethod
-    def of(cls, ranks: Floats) -> "Metrics":
+    def of(cls, ranks: Floats) -> Metrics:
         if not len(ranks):
             return cls()
         at_1, at_3, at_10 = (float((ranks <= k).mean()) for k in (1, 3, 10))

@@ -100,7 +100,7 @@ class EmbedSettings(Seeded):
     def recipe(self) -> Recipe:
         return MODELS[self.model]
 
-    def plan(self, relations: int) -> "TrainingSettings":
+    def plan(self, relations: int) -> TrainingSettings:
         """These settings with the defaults for a graph with so many relations."""
         recipe = self.recipe
         dim = recipe.dim

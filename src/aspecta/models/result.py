@@ -133,7 +133,7 @@ def holds_complete_model(path: StrPath) -> bool:
     """Return whether the folder holds vectors that are not known to be of a run cut short."""
     try:
         return read_json(Path(path) / RECORD)["stopped"] not in _CUT_SHORT
-    except (OSError, InputError, KeyError, TypeError):
+    except OSError, InputError, KeyError, TypeError:
         return (Path(path) / "vectors.npy").exists()
 
 

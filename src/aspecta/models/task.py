@@ -30,7 +30,7 @@ class TrainingData:
     trained_on: pl.DataFrame
 
     @classmethod
-    def of(cls, graph: Graph, settings: EmbedSettings) -> "TrainingData":
+    def of(cls, graph: Graph, settings: EmbedSettings) -> TrainingData:
         if not (graph.split == TRAIN).any():
             raise InputError(
                 f"The graph {graph.name} has no training triples, so there is nothing to embed. "

@@ -90,7 +90,7 @@ def embed(
     job = _Job(Run(task, plan, clock), out)
     try:
         job.run.restore(state, list(earlier.record.history))
-    except (KeyError, ValueError, RuntimeError):
+    except KeyError, ValueError, RuntimeError:
         raise InputError(f"The checkpoint in {out} is not of that run. Start again.") from None
     del earlier, state
     return job.finish()

@@ -82,7 +82,7 @@ class Probes:
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Any]) -> "Probes":
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> Probes:
         kernels = tuple(
             KernelTerm(*(arrays[f"kernel_{number}_{field.name}"] for field in fields(KernelTerm)))
             for number in range(sum(name.endswith("_columns") for name in arrays))

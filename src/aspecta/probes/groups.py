@@ -21,7 +21,7 @@ class Group:
     positive: Bits
     size: int
 
-    def thinned(self, dim: int, uniform_draws: Floats) -> "Group":
+    def thinned(self, dim: int, uniform_draws: Floats) -> Group:
         """Subsample a group that has more members than a linear probe needs.
 
         The probe's error falls as dimension / members. There is one draw for each member.

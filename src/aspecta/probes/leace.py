@@ -45,7 +45,7 @@ class Eraser:
     @classmethod
     def fit_each(
         cls, points: Rows, concepts: Sequence[Concept], choices: Sequence[Bools]
-    ) -> list["Eraser"]:
+    ) -> list[Eraser]:
         """An eraser for each choice of rows, after which, among those with a known label, each
         value's two sides have the same mean."""
         known = np.packbits([concept.known for concept in concepts], axis=1)
@@ -56,7 +56,7 @@ class Eraser:
         ]
 
     @classmethod
-    def _of(cls, moments: Moments, crosses: Iterable[Floats]) -> "Eraser":
+    def _of(cls, moments: Moments, crosses: Iterable[Floats]) -> Eraser:
         # Scaled first, so that the cut-off spares a dimension that is merely small.
         covariance = moments.gram
         scale = np.sqrt(np.diag(covariance))

@@ -33,7 +33,7 @@ class Moments:
     cross: Floats
     """Σ (x − centre)(y − share)ᵀ."""
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         size = self.size + other.size
         theirs = other.size / max(size, 1)
         step, rise = other.centre - self.centre, other.share - self.share
@@ -57,7 +57,7 @@ def moments_of(points: Rows, parts: Sequence[Part], dtype: Any = np.float32) -> 
             yield points[block], [(choices[:, own], labels[:, own]) for choices, labels in parts]
 
     def add(found: list[Moments]) -> None:
-        totals[:] = map(Moments.__add__, totals, found) if totals else found
+        totals[:] = map(Moments.__add__, totals, found, strict=True) if totals else found
 
     if parts:
         run_tasks("Summing rows", partial(_of_block, dtype), items(), [1] * len(blocks), add)

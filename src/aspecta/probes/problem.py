@@ -23,7 +23,7 @@ class Problem:
     def targets(self) -> Floats:
         return signs(self.positive)
 
-    def only(self, rows: Ints) -> "Problem":
+    def only(self, rows: Ints) -> Problem:
         """A problem of its own, from fewer rows."""
         points, mass = self.points[rows], None if self.mass is None else self.mass[rows]
         return Problem(points - points.mean(axis=0), self.positive[rows], self.seed, mass)

@@ -35,7 +35,7 @@ class Solution:
     landmarks: Ints | None = None
     gamma: float = 0.0
 
-    def only(self, wanted: Bools) -> "Solution":
+    def only(self, wanted: Bools) -> Solution:
         """The same solution for fewer aspects."""
         fields = ("weights", "bias", "left_out", "slope", "intercept", "left_out_kappa", "columns")
         return replace(self, **{name: getattr(self, name)[..., wanted] for name in fields})

@@ -56,7 +56,7 @@ def _tuned(
     model: Any, costs: tuple[float, ...], points: Floats, labels: Bools, jobs: int
 ) -> tuple[Any, Floats]:
     """The model at the C with the best cross-validated κ, and its out-of-fold scores."""
-    folds = int(min(_FOLDS, labels.sum(), (~labels).sum()))
+    folds = min(_FOLDS, int(labels.sum()), int((~labels).sum()))
     if folds < 2:
         return model.fit(points, labels), np.zeros(len(points))
     with parallel_config("threading", n_jobs=jobs):

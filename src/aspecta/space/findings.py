@@ -31,7 +31,7 @@ class Summary:
     likeness: str
 
     @classmethod
-    def of(cls, spaces: SpacesData) -> "Summary":
+    def of(cls, spaces: SpacesData) -> Summary:
         # Classes with the very same members, common in deep hierarchies, count once.
         distinct = {
             (s.members, s.axes["name", "auc"].hash_rows().sum()): s for s in spaces.values()

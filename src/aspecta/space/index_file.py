@@ -79,7 +79,7 @@ def _marker(root: Path, path: Path) -> dict[str, Any] | None:
     try:
         marker = json.loads((root / MARKER).read_bytes())
         earlier = set(marker["files"])
-    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+    except OSError, ValueError, KeyError, TypeError, RecursionError:
         return None
     names = {file.relative_to(root).as_posix() for file in _files(path)}
     for file in (root / name for name in sorted(names - earlier)):

@@ -67,7 +67,7 @@ class Space(SpaceData, Result):
         chosen = self.metric.weights(on, ignore, weights)
         return similar(self, entity, chosen, k, original, approximate)
 
-    def indexed(self, *, seed: int = 0) -> "Space":
+    def indexed(self, *, seed: int = 0) -> Space:
         """This space with an index for `similar(approximate=True)`, which `save` keeps.
 
         Its `index.figures` hold the recall, measured on members that `seed` draws.
@@ -125,7 +125,7 @@ class Space(SpaceData, Result):
     def _write(self, folder: Path) -> None:
         self._alone()._write(folder)
 
-    def _alone(self) -> "Spaces":
+    def _alone(self) -> Spaces:
         return Spaces({self.class_id: self})
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -37,7 +37,7 @@ def bootstrap_f1(
     rng, rows = np.random.default_rng(seed), np.flatnonzero(tested)
     truth, called = truth[rows], called[:, rows].astype(np.float32)
     counts = np.concatenate([(truth * tested[rows, None])[None], called, called * truth], dtype="f")
-    sums = [counts.sum(axis=1, dtype=np.float64)[:, None]]
+    sums: list[Floats] = [counts.sum(axis=1, dtype=np.float64)[:, None]]
     for _ in range(_DRAWS // _DRAWS_AT_ONCE):
         # Rubin's weights never drop a rare class from a draw.
         weights = rng.standard_exponential((_DRAWS_AT_ONCE, len(rows)), dtype=np.float32)

@@ -18,7 +18,7 @@ class Principal:
     """Of the variance."""
 
     @classmethod
-    def of(cls, points: Floats) -> "Principal":
+    def of(cls, points: Floats) -> Principal:
         centre = points.mean(axis=0)
         centred = np.asarray(points - centre, dtype=np.float64)
         wide = len(centred) < centred.shape[1]

@@ -161,7 +161,7 @@ def test_bad_input_is_named(world, cli, tmp_path, options, message):
 
 @settings(max_examples=12)
 @given(st.integers(0, 10_000), st.integers(1, 3))
-def test_the_budget_is_near_the_best_subset_and_its_figure_is_least_squares(seed, count):
+def test_no_swap_improves_the_budget_and_its_figure_is_least_squares(seed, count):
     rng = np.random.default_rng(seed)
     labels = (rng.random((150, 1)) + rng.random((150, 6)) > 1).astype(np.int8)
     points = (labels @ rng.standard_normal((6, 5)) + rng.standard_normal((150, 5))).astype("f4")
@@ -174,8 +174,9 @@ def test_the_budget_is_near_the_best_subset_and_its_figure_is_least_squares(seed
 
     variance = ExplainedVariance(points, labels, test)
     chosen = variance.choose(count)
-    best = min(residual(list(subset), ~test) for subset in combinations(range(6), count))
-    assert residual(chosen, ~test) <= 1.02 * best  # swaps reach a local optimum only
+    # Swaps reach a local optimum: no subset that differs by one aspect is better.
+    near = [s for s in combinations(range(6), count) if len(set(s) - set(chosen)) <= 1]
+    assert residual(chosen, ~test) <= 1.0001 * min(residual(list(s), ~test) for s in near)
     expected = 1 - residual(chosen, test) / np.square(scaled[test]).sum()
     assert variance.held_out(chosen)[-1] == pytest.approx(expected, abs=1e-4)
 

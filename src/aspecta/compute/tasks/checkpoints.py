@@ -14,7 +14,7 @@ from dataclasses import fields, is_dataclass
 from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -28,10 +28,8 @@ _LEAST_SECONDS = 0.05
 _BYTES_A_SECOND = 50e6  # a result that is made faster than this is cheaper to make again
 _KEPT_CLASSES: dict[str, Any] = {}
 
-Kept = TypeVar("Kept", bound=type)
 
-
-def checkpointable(kind: Kept) -> Kept:
+def checkpointable[Kept: type](kind: Kept) -> Kept:
     """Let a dataclass be part of a task's result. No other class is ever built from a file."""
     _KEPT_CLASSES[kind.__qualname__] = kind
     return kind
@@ -65,7 +63,7 @@ class Checkpoints:
         try:
             with np.load(file) as arrays:
                 result = _rebuilt(json.loads(arrays["plan"].item()), arrays)
-        except (OSError, ValueError, LookupError, TypeError, EOFError, BadZipFile):
+        except OSError, ValueError, LookupError, TypeError, EOFError, BadZipFile:
             return []
         if not self._announced:
             log.info(f"Resuming from the work kept in {self.folder}.")

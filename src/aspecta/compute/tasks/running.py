@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from aspecta.base.folders import StrPath
 from aspecta.base.notes import progress
@@ -19,13 +19,10 @@ from aspecta.compute.tasks.checkpoints import Checkpoints, pickle_into
 if TYPE_CHECKING:
     from aspecta.compute.tasks.cluster import Cluster
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
 class _Job:
-    cluster: "Cluster | None" = None
+    cluster: Cluster | None = None
     checkpoints: Checkpoints | None = None
 
 
@@ -57,7 +54,7 @@ def job(scheduler: Any = None, checkpoints: StrPath | None = None) -> Iterator[N
             kept.clear()
 
 
-def task_results(
+def task_results[Item, Result](
     description: str, work: Callable[[Item], Result], items: Iterable[Item], costs: Sequence[float]
 ) -> list[Result]:
     """`run_tasks`, with the results in a list."""
@@ -66,7 +63,7 @@ def task_results(
     return results
 
 
-def run_tasks(
+def run_tasks[Item, Result](
     description: str,
     work: Callable[[Item], Result],
     items: Iterable[Item],
@@ -122,8 +119,8 @@ def run_tasks(
 
 
 @contextmanager
-def _starting(
-    work: Callable[[Item], Any], count: int, cluster: "Cluster | None"
+def _starting[Item](
+    work: Callable[[Item], Any], count: int, cluster: Cluster | None
 ) -> Iterator[tuple[Callable[[Item], Future[Any]], Callable[[], int]]]:
     """How to start a task from its item, and how many may be under way."""
     if cluster:
@@ -134,7 +131,7 @@ def _starting(
             yield lambda item: pool.submit(_timed, work, item), lambda: width
 
 
-def _timed(work: Callable[[Item], Result], item: Item) -> tuple[Result, float]:
+def _timed[Item, Result](work: Callable[[Item], Result], item: Item) -> tuple[Result, float]:
     start = time.perf_counter()
     with threads.as_task():
         return work(item), time.perf_counter() - start

@@ -139,7 +139,7 @@ class Sample:
         size: int,
         per_class: int,
         seed: int,
-    ) -> "Sample":
+    ) -> Sample:
         """Draw `size` covered members, and top them up so that every class keeps `per_class`."""
         groups = [members[covered[members]] for members in map(graph.members, experiment.classes)]
         members = distinct(np.concatenate(groups))

@@ -24,7 +24,7 @@ class Features:
     degrees: Ints
 
     @classmethod
-    def of(cls, graph: Graph, kept: Bools, members: Ints, block: int = 1 << 20) -> "Features":
+    def of(cls, graph: Graph, kept: Bools, members: Ints, block: int = 1 << 20) -> Features:
         """Go twice through the `kept` triples: to find the members' links, and to count each."""
         size, entities, width = len(members), len(graph.entities), len(graph.relations)
         links_at = partial(_links_at, graph, kept, block)
@@ -48,7 +48,7 @@ class Features:
         neighbours = sparse.csr_array((weights, (rows, columns)), (size, len(distinct)))
         return cls(members, relations, neighbours, degrees)
 
-    def among(self, members: Ints) -> "Features":
+    def among(self, members: Ints) -> Features:
         rows = np.searchsorted(self.members, members)
         return Features(members, self.relations[rows], self.neighbours[rows], self.degrees[rows])
 

@@ -76,7 +76,7 @@ class Inputs:
         time_limit: float | None,
         named: list[Experiment],
         settings: AuditSettings,
-    ) -> "Inputs":
+    ) -> Inputs:
         """Line up `vectors`, train `models`, and select the `named` experiments or the defaults."""
         if not vectors and not models:
             raise InputError("There is nothing to audit. Give --vectors, or a --model to train.")

@@ -44,7 +44,7 @@ def measure(inputs: Inputs, groups: list[EntityClass] | None) -> Audit:
         rows[table] = [task.columns | row for task in own for row in results[task]]
     rows["neighbours"].sort(key=lambda row: [s.name for s in sources].index(row["source"]))
     rows["health"] = [{"source": s.name} | health(s.vectors, results[spreads[s]]) for s in sources]
-    rows["experiments"] = list(map(inputs.experiment_row, classified, clustered))
+    rows["experiments"] = list(map(inputs.experiment_row, classified, clustered, strict=True))
     for table, row in chain(*(each.rows(results) for each in classifications)):
         rows[table].append(row)
     about = {

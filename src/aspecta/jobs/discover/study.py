@@ -65,7 +65,7 @@ class Candidates:
         """Each column's position in `sources`."""
         return np.repeat(np.arange(len(self.sources)), [len(s.values) for s in self.sources])
 
-    def only(self, wanted: Bools) -> "Candidates":
+    def only(self, wanted: Bools) -> Candidates:
         """The same without the columns that a mask leaves out."""
         sources = [
             replace(source, values=source.values[wanted[self.source_of == position]])

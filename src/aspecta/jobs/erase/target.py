@@ -46,7 +46,7 @@ class Target:
     @classmethod
     def named(
         cls, miner: Miner, group: EntityClass, mined: pl.DataFrame, wanted: AxisNames
-    ) -> "Target":
+    ) -> Target:
         """Each name is a relation or a value. A value is sought among `mined` aspects first."""
         members = miner.members(group)
         inside = entity_mask(miner.graph, members)
@@ -63,7 +63,7 @@ class Target:
         return cls(group.label, group, members, chosen)
 
     @classmethod
-    def from_file(cls, miner: Miner, path: StrPath, class_name: str | None) -> "Target":
+    def from_file(cls, miner: Miner, path: StrPath, class_name: str | None) -> Target:
         """An entry of the aspect file that names no values means all of them."""
         spec = AspectFile.from_toml(path)
         if (wanted := class_name or spec.class_) is None:

@@ -10,7 +10,7 @@ import os
 import tempfile
 from collections import Counter
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 import openai
@@ -39,9 +39,6 @@ class Reply(BaseModel):
     """The base of a reply's form. Strict schemas must forbid other keys; parsing forgives them."""
 
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
-
-
-Form = TypeVar("Form", bound=Reply)
 
 
 class _TooManyTokensError(Exception):
@@ -82,7 +79,7 @@ class Chat:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def ask(
+    def ask[Form: Reply](
         self, task: str, turns: list[str], form: type[Form], seed: int, heat: float, tokens: int
     ) -> Form | None:
         """The model's answer to `turns`, which alternate between user and model.
@@ -169,7 +166,7 @@ class Chat:
             error = document.get("error") or document["choices"][0].get("error")
             if not error:
                 return _content(document["choices"][0])
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             return "", "malformed"
         raise self._failure(f"reported an error ({self._quoted(error)}). Check the server's log.")
 
@@ -232,7 +229,7 @@ def _content(choice: dict[str, Any]) -> tuple[str, str]:
     return text, "malformed" if text.strip() else "empty"
 
 
-def _parsed(text: str, form: type[Form]) -> Form | None:
+def _parsed[Form: Reply](text: str, form: type[Form]) -> Form | None:
     """A model that is not held to the schema tends to put words or a fence around its JSON."""
     try:
         return form.model_validate_json(text[text.find("{") : text.rfind("}") + 1])

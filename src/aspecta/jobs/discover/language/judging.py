@@ -105,7 +105,7 @@ class _Pairs:
         queries = sampling.shuffled(len(pool), rng, _EXAMPLE_QUERIES + settings.members)
         # Left-out coordinates, so that no member is placed by its own label.
         found = {
-            "aspect": nearest(space.left_out[np.ix_(pool, used)], queries, 1)[:, 0],
+            "aspect": nearest(space.left_out[pool][:, used], queries, 1)[:, 0],
             "original": nearest(standardised(space.original(pool))[0], queries, 1)[:, 0],
             "random": (queries + rng.integers(1, len(pool), len(queries))) % len(pool),
         }
