@@ -6,6 +6,7 @@ import numpy as np
 
 from aspecta.compute.arrays import Bools, Floats, Ints
 from aspecta.stats.intervals import TAIL
+from aspecta.stats.ranking import Ranking
 
 _DRAWS = 600
 _FEW_HITS = 10
@@ -63,10 +64,5 @@ def fisher_tail(tp: int, fp: int, fn: int, tn: int) -> float:
 
 def auc(truth: Bools, scores: Floats, counted: Bools) -> Floats:
     """For each column, the chance that a positive outscores a negative; a tie counts half."""
-    result = np.full(truth.shape[1], np.nan)
-    for column, (label, score, count) in enumerate(zip(truth.T, scores.T, counted.T, strict=True)):
-        positives, negatives = np.sort(score[label & count]), np.sort(score[~label & count])
-        if len(positives) and len(negatives):
-            below = negatives.searchsorted(positives) + negatives.searchsorted(positives, "right")
-            result[column] = below.sum() / (2 * len(positives) * len(negatives))
-    return result
+    columns = zip(truth.T, scores.T, counted.T, strict=True)
+    return np.array([Ranking.of(own, yes & some, ~yes & some).auc for yes, own, some in columns])
