@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from aspecta.jobs.fit.job import fit as fit
     from aspecta.jobs.fit.job import fit_all as fit_all
     from aspecta.jobs.profile import profile as profile
+    from aspecta.models.model import Model as Model
+    from aspecta.models.reading import read_model as read_model
     from aspecta.models.training import embed as embed
     from aspecta.probes.estimator import AspectProbe as AspectProbe
     from aspecta.space.loading import load as load
@@ -47,6 +49,8 @@ _HOMES = {
     "fit": "jobs.fit.job",
     "fit_all": "jobs.fit.job",
     "embed": "models.training",
+    "read_model": "models.reading",
+    "Model": "models.model",
     "AspectProbe": "probes.estimator",
     "Space": "space.space",
     "Spaces": "space.space",

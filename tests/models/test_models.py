@@ -42,8 +42,9 @@ def test_scores_follow_the_formula(name):
     for weights in model.state_dict().values():
         weights.normal_()
     entities, relations = model.entities, model.relations
-    queries = model.query(entities.view(2, 3, -1), relations)
-    scores = model.score(queries, entities.expand(2, -1, -1), hardware.product)
+    scoring = model.scoring()
+    queries = scoring.query(entities.view(2, 3, -1), relations)
+    scores = scoring.score(queries, entities.expand(2, -1, -1), hardware.product)
     formula = FORMULAS[MODELS[name].title]
     for r, h, t in np.ndindex(*scores.shape):
         rows = entities[3 * r + h].numpy(), relations[r].numpy(), entities[t].numpy()

@@ -128,7 +128,7 @@ def test_overfitting_stops_the_run_and_the_best_model_is_kept(towns):
 
 
 def test_a_penalty_that_is_far_too_strong_is_weakened(towns, monkeypatch):
-    strong = Recipe("DistMult", 16, 20, 0.3, penalty=1.5, model="distmult:DistMult")
+    strong = Recipe("DistMult", 16, 20, 0.3, penalty=1.5)
     monkeypatch.setitem(MODELS, "distmult", strong)
     tuned = aspecta.embed(towns, "distmult", epochs=20)
     fixed = aspecta.embed(towns, "distmult", epochs=20, penalty=1.5)

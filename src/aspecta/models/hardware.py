@@ -1,5 +1,7 @@
 """Where the models run, and in which precision their large products are taken."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -18,6 +20,13 @@ def product_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 where the processor multiplies it natively; emulated, it is slower than float32."""
     native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)
     return torch.bfloat16 if device.type == "cpu" and native() else torch.float32
+
+
+@contextmanager
+def exact() -> Iterator[None]:
+    """Make cuDNN's convolutions repeatable and float32; by default they round to TF32."""
+    with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+        yield
 
 
 class _Product(torch.autograd.Function):

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from aspecta.compute.arrays import Bools
 from aspecta.models.ranking import Scorer
+from aspecta.models.scoring import Scoring
 
 State = dict[str, NDArray[Any]]
 
@@ -25,6 +26,9 @@ class Learner(Protocol):
 
     def scorer(self, weights: State) -> Scorer | None:
         """Scores by these weights; None if the model does not predict links."""
+
+    def scoring(self, weights: State) -> Scoring | None:
+        """The scoring function with these weights, for use after training."""
 
     def state(self) -> State:
         """All that changes in training, as arrays that `restore` takes."""

@@ -2,7 +2,6 @@
 
 import copy
 from functools import partial
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from aspecta.compute.arrays import Floats, Ints
-from aspecta.models import hardware, scoring
+from aspecta.models import hardware, trainable
 from aspecta.models.adagrad import Adagrad
 from aspecta.models.batches import Batches
 from aspecta.models.learner import Learner, State
 from aspecta.models.ranking import Scorer
 from aspecta.models.recipes import Recipe, TrainingSettings
+from aspecta.models.scoring import Scoring
 from aspecta.models.task import TrainingData
 
 _FEWEST_STEPS = 2_000
@@ -39,7 +39,7 @@ class LinkLearner(Learner):
             torch.default_generator.manual_seed(plan.seed)
             model = model_class(recipe)(entities, 2 * task.relations, plan.dim)
         self._model = model.to(self._device)
-        self._average: scoring.Model | None = None
+        self._average: trainable.Trainable | None = None
         self._masks: dict[float, Tensor] = {}
         rates = {"entities": 1.0, "relations": model.relation_rate}
         self._optimisers = {
@@ -48,6 +48,7 @@ class LinkLearner(Learner):
         }
 
     @torch.enable_grad()
+    @hardware.exact()
     def step(self, number: int) -> float:
         model, batch = self._model, self._batches[number]
         self.seen[batch.heads[batch.weights[..., 0] > 0]] = True
@@ -55,8 +56,11 @@ class LinkLearner(Learner):
         h, c = (_rows(model.entities, codes).requires_grad_() for codes in (heads, candidates))
         r = _rows(model.relations, relations).requires_grad_()
 
-        queries = model.query(h, self._dropped(r, model.relation_dropout, number))
-        scores = model.score(self._dropped(queries, model.query_dropout, number), c, self._product)
+        scoring = model.scoring()
+        queries = scoring.query(h, self._dropped(r, model.relation_dropout, number))
+        scores = scoring.score(
+            self._dropped(queries, model.query_dropout, number), c, self._product
+        )
         likelihood = (scores + offsets[:, None]).log_softmax(-1).gather(-1, answers) * weights
         penalty = model.penalty(h, r, queries) * weights.sum(-1)
         loss = self._plan.penalty * penalty.sum() - likelihood.sum()
@@ -75,17 +79,18 @@ class LinkLearner(Learner):
 
     def scorer(self, weights: State) -> Scorer:
         tensors = {name: self._tensor(array) for name, array in weights.items()}
-        # A copy of the model whose tensors are these, without copying its own.
-        own = self._model.state_dict(keep_vars=True)
-        model = copy.deepcopy(self._model, {id(own[name]): tensors[name] for name in own})
+        scoring, entities = self._model.scoring(tensors), tensors["entities"]
 
-        @torch.no_grad()
+        @hardware.exact()
         def score(heads: Ints, relations: Ints) -> Floats:
-            h = _rows(model.entities, self._tensor(heads))[:, None]
-            queries = model.query(h, _rows(model.relations, self._tensor(relations)))[:, 0]
-            return model.score(queries, model.entities, hardware.product).cpu().numpy()
+            h = _rows(entities, self._tensor(heads))[:, None]
+            queries = scoring.query(h, _rows(tensors["relations"], self._tensor(relations)))[:, 0]
+            return scoring.score(queries, entities).cpu().numpy()
 
         return score
+
+    def scoring(self, weights: State) -> Scoring:
+        return self._model.scoring(weights)
 
     def state(self) -> State:
         squares = {name: each.squares.cpu().numpy() for name, each in self._optimisers.items()}
@@ -128,13 +133,13 @@ class LinkLearner(Learner):
         return torch.from_numpy(array).to(self._device)
 
 
-def model_class(recipe: Recipe) -> type[scoring.Model]:
-    return resolve_name(f"{scoring.__name__}.{recipe.model}")
+def model_class(recipe: Recipe) -> type[trainable.Trainable]:
+    return getattr(trainable, recipe.title)
 
 
 def _rows(table: Tensor, codes: Tensor) -> Tensor:
     return torch.nn.functional.embedding(codes, table)
 
 
-def _arrays(model: scoring.Model) -> State:
+def _arrays(model: trainable.Trainable) -> State:
     return {name: weights.cpu().numpy() for name, weights in model.state_dict().items()}

@@ -7,13 +7,13 @@ import numpy as np
 from numba import njit
 
 from aspecta.compute import matrices
-from aspecta.compute.arrays import Floats, Ints
+from aspecta.compute.arrays import Floats, Ints, row_blocks
 from aspecta.models.facts import Lists, both_ways, question_keys
 
 Scorer = Callable[[Ints, Ints], Floats]
 """Heads and relations to a new (questions, entities) array of scores; higher is likelier."""
 
-_MOST_TRIPLES_PER_BLOCK = 128
+_MOST_QUESTIONS_PER_BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -46,42 +46,64 @@ class Ranker:
         facts = both_ways(known[(known >= 0).all(axis=1)], relations)
         self._answers = Lists.by_question(facts, entities)
 
+    def known_answers(self, entity: int, relation: int) -> Ints:
+        """Return the answers that the known triples give to (entity, relation, ?)."""
+        ((start, stop),) = self._spans(np.array([[entity, relation]]))
+        return self._answers.entities[start:stop]
+
     def ranks(self, score: Scorer, triples: Ints, is_late: Callable[[], bool] = bool) -> Floats:
-        """The ranks of each known triple's tail and head, as two columns.
+        """The ranks of each triple's tail and head, as two columns.
 
         Tied entities share their mean rank, and a triple with a code of -1 has an infinite one.
         Once `is_late()`, only the leading triples that were ranked by then are returned.
         """
-        size = min(matrices.rows_per_block(4 * self._entities), _MOST_TRIPLES_PER_BLOCK)
+        size = max(1, self._questions_per_block // 2)
         ranks = np.full((len(triples), 2), np.inf)
         for start in range(0, len(triples), size):
             if start and is_late():
                 return ranks[:start]
             rows = start + np.flatnonzero((triples[start : start + size] >= 0).all(axis=1))
-            if len(rows):
-                ranks[rows] = self._block(score, triples[rows]).reshape(2, -1).T
+            facts = both_ways(triples[rows], self._relations)
+            ranks[rows] = self.answers(score, facts)[0].reshape(2, -1).T
         return ranks
 
-    def _block(self, score: Scorer, triples: Ints) -> Floats:
-        facts = both_ways(triples, self._relations).astype(np.int64)
-        lists = np.searchsorted(self._answers.keys, question_keys(facts, self._entities))
-        scores = score(facts[:, 0], facts[:, 1])
-        return _mean_ranks(
-            scores, facts[:, 2].copy(), lists, self._answers.starts, self._answers.entities
-        )
+    def answers(self, score: Scorer, facts: Ints) -> tuple[Floats, Floats]:
+        """Return the rank and the score of each fact's tail. Each question is scored once."""
+        keys = question_keys(facts, self._entities)
+        questions, asked = np.unique(keys, return_inverse=True)
+        relations, heads = np.divmod(questions, self._entities)
+        order = np.argsort(asked, kind="stable")
+        ranks, scores = np.empty(len(facts)), np.empty(len(facts))
+        for part in row_blocks(len(questions), self._questions_per_block):
+            own = order[slice(*np.searchsorted(asked, [part.start, part.stop], sorter=order))]
+            block = score(heads[part], relations[part])
+            rows, targets = asked[own] - part.start, facts[own, 2].astype(np.int64)
+            spans = self._spans(facts[own])
+            ranks[own] = _mean_ranks(block, rows, targets, spans, self._answers.entities)
+            scores[own] = block[rows, targets]
+        return ranks, scores
+
+    @property
+    def _questions_per_block(self) -> int:
+        return min(matrices.rows_per_block(2 * self._entities), _MOST_QUESTIONS_PER_BLOCK)
+
+    def _spans(self, facts: Ints) -> Ints:
+        """Where each question's known answers start and stop."""
+        keys = question_keys(facts, self._entities)
+        return self._answers.starts[np.searchsorted(self._answers.keys, np.c_[keys, keys + 1])]
 
 
 @njit(cache=True)
-def _mean_ranks(scores: Floats, targets: Ints, lists: Ints, starts: Ints, answers: Ints) -> Floats:
+def _mean_ranks(scores: Floats, rows: Ints, targets: Ints, spans: Ints, answers: Ints) -> Floats:
     ranks = np.empty(len(targets))
-    for i in range(len(targets)):
-        row = scores[i]
-        own = row[targets[i]]
+    for i, target in enumerate(targets):
+        row = scores[rows[i]]
+        own = row[target]
         # A rival counts 2 if it is ahead and 1 if tied. So written, NaN counts as ahead.
-        halves = 0
+        halves = (own <= own) - 2
         for j in range(len(row)):
             halves += 2 - (row[j] < own) - (row[j] <= own)
-        for j in answers[starts[lists[i]] : starts[lists[i] + 1]]:
-            halves -= 2 - (row[j] < own) - (row[j] <= own)
+        for j in answers[spans[i, 0] : spans[i, 1]]:
+            halves -= (j != target) * (2 - (row[j] < own) - (row[j] <= own))
         ranks[i] = 1 + halves / 2
     return ranks

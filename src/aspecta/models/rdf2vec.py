@@ -63,6 +63,9 @@ class WalkLearner(Learner):
     def scorer(self, weights: State) -> None:
         return None
 
+    def scoring(self, weights: State) -> None:
+        return None
+
     def state(self) -> State:
         return {"tokens": self._model.wv.vectors, "contexts": self._model.syn1neg}
 

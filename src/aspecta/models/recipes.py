@@ -15,14 +15,13 @@ class Recipe:
     """A model's defaults, chosen by validation MRR."""
 
     title: str
+    """For a model that predicts links, also its class in `trainable.py`."""
     dim: int
     epochs: int
     """The most; a small graph gets more, since its epochs have few steps."""
     learning_rate: float
     penalty: float = 0.0
     """The strongest that the pilot runs try."""
-    model: str = ""
-    """A link-prediction model's module in `models/`, and its class."""
     candidates: int = 256
     dim_multiple: int = 1
     relation_matrices: bool = False
@@ -35,22 +34,19 @@ class Recipe:
 
 
 MODELS = {
-    "transe": Recipe("TransE", 128, 18, 0.5, penalty=0.002, model="transe:TransE"),
-    "distmult": Recipe("DistMult", 512, 21, 0.17, penalty=0.06, model="distmult:DistMult"),
-    "complex": Recipe(
-        "ComplEx", 512, 18, 0.17, penalty=0.06, model="complex:ComplEx", dim_multiple=2
-    ),
+    "transe": Recipe("TransE", 128, 18, 0.5, penalty=0.002),
+    "distmult": Recipe("DistMult", 512, 21, 0.17, penalty=0.06),
+    "complex": Recipe("ComplEx", 512, 18, 0.17, penalty=0.06, dim_multiple=2),
     "rescal": Recipe(
         "RESCAL",
         256,
         24,
         0.2,
         penalty=0.06,
-        model="rescal:RESCAL",
         candidates=320,
         relation_matrices=True,
     ),
-    "conve": Recipe("ConvE", 128, 24, 0.3, penalty=0.06, model="conve:ConvE", dim_multiple=8),
+    "conve": Recipe("ConvE", 128, 24, 0.3, penalty=0.06, dim_multiple=8),
     "rdf2vec": Recipe(
         "RDF2Vec",
         128,

@@ -12,18 +12,18 @@ from pydantic import TypeAdapter
 
 from aspecta.base.errors import InputError
 from aspecta.base.folders import StrPath, is_in_result, output_folder
-from aspecta.compute.arrays import Floats
-from aspecta.data.ids import Ids
 from aspecta.data.vectors import Vectors
-from aspecta.formats import read_vectors, write_vectors
+from aspecta.formats import read_vectors
 from aspecta.formats.files import read_json
+from aspecta.models.data import Weights
 from aspecta.models.learner import State
+from aspecta.models.model import Model
 from aspecta.models.ranking import Metrics
 from aspecta.models.recipes import TrainingSettings
+from aspecta.models.storage import FORMAT_VERSION, read_weights, stored_files, write_model
 from aspecta.results.display import Section
 from aspecta.results.result import Result, write_json
 
-FORMAT_VERSION = 1
 RECORD = "embedding.json"
 CHECKPOINT = "checkpoint.npz"
 UNFINISHED = "unfinished"
@@ -62,20 +62,20 @@ class Record:
         return self.stopped in ("epochs", "early")
 
 
-class Embedding(Vectors, Result):
-    """Vectors from `embed`, with the `record` of their training."""
+class Embedding(Model, Result):
+    """A model from `embed`, with the `record` of its training."""
 
     kind = "embed"
 
     def __init__(
         self,
-        ids: Ids,
-        matrix: Floats,
-        trained_on: pl.DataFrame | None,
+        vectors: Vectors,
+        weights: Weights | str,
         record: Record,
         checkpoint: State | None = None,
     ) -> None:
-        super().__init__(ids, matrix, name=record.settings.model, trained_on=trained_on)
+        super().__init__(vectors, weights)
+        self.name = record.settings.model
         self.matrix.flags.writeable = False
         self._checkpoint = checkpoint
         self.record = record
@@ -122,11 +122,11 @@ class Embedding(Vectors, Result):
             self._write(folder)
 
     def _write(self, folder: Path) -> None:
-        """Write what `read_vectors` reads and, if the run is unfinished, what `embed` resumes."""
-        write_vectors(self, folder)
+        """Write the model, its record and, if the run is unfinished, what `embed` resumes."""
         write_json({"format_version": FORMAT_VERSION} | self.to_json(), folder / RECORD)
         if self._checkpoint:
-            np.savez(folder / CHECKPOINT, **self._checkpoint)  # type: ignore[arg-type]
+            np.savez(folder / CHECKPOINT, allow_pickle=False, **self._checkpoint)
+        write_model(self, folder, *filter(Path.exists, [folder / RECORD, folder / CHECKPOINT]))
 
 
 def holds_complete_model(path: StrPath) -> bool:
@@ -149,12 +149,14 @@ def load_run(path: StrPath) -> tuple[Embedding, State]:
     if not (folder / RECORD).is_file():
         raise InputError(f"{path} holds no run to resume. Start one without resume.")
     try:
-        document = json.loads((folder / RECORD).read_bytes())
-        if document["format_version"] != FORMAT_VERSION:
+        stored = stored_files(folder)
+        document = json.loads(bytes(stored.read(folder / RECORD)))
+        if document["format_version"] not in (1, FORMAT_VERSION):
             raise ValueError("it is from another version of aspecta")
         record = TypeAdapter(Record).validate_python(document)
         state = {}
         if not record.finished:
+            stored.verify(folder / CHECKPOINT)
             with (folder / CHECKPOINT).open("rb") as file:
                 state = dict(np.load(file, allow_pickle=False))
     except _DAMAGE as error:
@@ -163,4 +165,5 @@ def load_run(path: StrPath) -> tuple[Embedding, State]:
             "Start again without resume."
         ) from None
     vectors = read_vectors(folder)
-    return Embedding(vectors.ids, np.array(vectors.matrix), vectors.trained_on, record), state
+    in_memory = Vectors(vectors.ids, np.array(vectors.matrix), trained_on=vectors.trained_on)
+    return Embedding(in_memory, read_weights(folder)[0], record), state

@@ -23,7 +23,7 @@ from aspecta.stats import sampling
 class TrainingData:
     entities: Ids
     """Those in a training triple."""
-    relations: int
+    relation_ids: Ids
     triples: Ints
     """All the graph's, with -1 for an entity or relation that is in no training triple."""
     split: Ints
@@ -58,11 +58,15 @@ class TrainingData:
         heads, links, tails = graph.triples.T
         return cls(
             entities=graph.entities.take(np.flatnonzero(entities >= 0)),
-            relations=int(relations.max()) + 1,
+            relation_ids=graph.relations.take(np.flatnonzero(relations >= 0)),
             triples=np.column_stack([entities[heads], relations[links], entities[tails]]),
             split=split,
             trained_on=graph.as_text(train),
         )
+
+    @property
+    def relations(self) -> int:
+        return len(self.relation_ids)
 
     @cached_property
     def facts(self) -> Ints:

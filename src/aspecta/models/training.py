@@ -10,8 +10,10 @@ from aspecta.base.errors import InputError, refuse_unused, require_extra
 from aspecta.base.folders import StrPath, check_output
 from aspecta.base.notes import log, progress
 from aspecta.data.graph import Graph
+from aspecta.data.vectors import Vectors
 from aspecta.formats import read_graph
 from aspecta.models.clock import Clock
+from aspecta.models.data import Weights
 from aspecta.models.loop import Run
 from aspecta.models.memory import check_memory
 from aspecta.models.ranking import Metrics
@@ -45,7 +47,7 @@ def embed(
     resume: bool = False,
     **settings: Any,
 ) -> Embedding:
-    """Train vectors for the entities in the graph's training triples.
+    """Train a model of the entities in the graph's training triples.
 
     Ctrl-C ends the training early and returns the best model so far.
 
@@ -215,10 +217,12 @@ class _Job:
             history=tuple(run.history),
         )
         seen = np.flatnonzero(run.learner.seen)
-        return Embedding(
-            run.task.entities.take(seen),
-            run.best["entities"][seen, : run.plan.dim],
-            run.task.trained_on,
-            record,
-            None if record.finished else run.state(),
+        rows, dim = run.best["entities"], run.plan.dim
+        vectors = Vectors(
+            run.task.entities.take(seen), rows[seen, :dim], trained_on=run.task.trained_on
         )
+        weights: Weights | str = f"{run.plan.recipe.title} has no scoring function."
+        if scoring := run.learner.scoring(run.best):
+            bias = rows[seen, dim] if rows.shape[1] > dim else None
+            weights = Weights(scoring, run.task.relation_ids, run.best["relations"], bias)
+        return Embedding(vectors, weights, record, None if record.finished else run.state())

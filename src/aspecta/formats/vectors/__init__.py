@@ -61,7 +61,7 @@ def read_vectors(source: Any, *, ids: Any = None) -> Vectors:
     name = type(source).__name__
     if isinstance(source, str | PathLike):
         given = existing(source)
-        source = _main_file(given) if given.is_dir() else given
+        source = main_file(given) if given.is_dir() else given
         name = short_name(given)
         name = short_name(given.parent) if name in _PLAIN_NAMES else name
     opened = VectorInput(source, ids)
@@ -107,7 +107,7 @@ def find_vectors(source: VectorInput) -> RawVectors:
     )
 
 
-def _main_file(folder: Path) -> Path:
+def main_file(folder: Path) -> Path:
     """Find the file that stands for a folder, or return the folder if it is one table in parts."""
     for module, pattern in ((m, pattern) for m in VECTOR_FORMATS for pattern in m.FILES):
         if module is parquet and named_alike(parts := part_entries(folder)):

@@ -52,7 +52,7 @@ def read(source: VectorInput) -> RawVectors:
         module = look_up(
             content, *(step for key in prefix.split(".") for step in ("_modules", key))
         )
-        tables.append(_apply_lookup(source, source.matrix(f"{prefix}._embeddings.weight"), module))
+        tables.append(apply_lookup(source, source.matrix(f"{prefix}._embeddings.weight"), module))
     matrix, remarks = _side_by_side(source, tables)
 
     names, folder = look_up(content, "entity_to_id_dict"), source.folder / "training_triples"
@@ -66,7 +66,7 @@ def read(source: VectorInput) -> RawVectors:
     return RawVectors(f"PyKEEN {model}", ids, matrix, remarks, trained_on=triples)
 
 
-def _apply_lookup(source: VectorInput, table: Array, module: Any) -> Array:
+def apply_lookup(source: VectorInput, table: Array, module: Any) -> Array:
     """Do what the model's lookup does: make pairs complex numbers, and apply any normalizer."""
     normalizer = look_up(module, "normalizer") or look_up(module, "_modules", "normalizer")
     with damage_reported(source, "the model"):

@@ -1,0 +1,150 @@
+"""The scoring functions, each written once for training and for use.
+
+A function turns heads (groups, questions, width) and one relation a group (groups, width) into
+queries, and scores queries against tails. A row of complex numbers is its real parts, then its
+imaginary parts.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from aspecta.models.operations import (
+    Array,
+    Product,
+    convolve,
+    halves,
+    library,
+    plain_product,
+    relu,
+    squared_length,
+    summed_powers,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring(ABC):
+    """A subclass's fields are its settings, and the weights that all relations share."""
+
+    @abstractmethod
+    def query(self, heads: Array, relations: Array) -> Array:
+        """Make one row for each (head, relation), to be scored against tails."""
+
+    def score(self, queries: Array, tails: Array, product: Product = plain_product) -> Array:
+        """Score every query against every tail. Higher is likelier."""
+        return product(queries, tails)
+
+
+class DistMult(Scoring):
+    """Σ h·r·t (Yang et al. 2015)."""
+
+    def query(self, heads: Array, relations: Array) -> Array:
+        return heads * relations[:, None]
+
+
+class ComplEx(Scoring):
+    """Re Σ h·r·t̄ (Trouillon et al. 2016)."""
+
+    def query(self, heads: Array, relations: Array) -> Array:
+        return _complex_product(heads, relations[:, None])
+
+
+class RESCAL(Scoring):
+    """hᵀ·R·t (Nickel et al. 2011)."""
+
+    def query(self, heads: Array, relations: Array) -> Array:
+        return heads @ relations.reshape(len(relations), heads.shape[-1], -1)
+
+
+@dataclass(frozen=True, eq=False)
+class TuckER(Scoring):
+    """RESCAL whose matrices are mixed from one core (Balažević et al. 2019)."""
+
+    core: Array
+    """(relation's width, head's width + 1, tail's width). The last row is added to the query."""
+    shift: Array
+    """Added to every query. It and that last row are what batch normalisation leaves."""
+
+    def query(self, heads: Array, relations: Array) -> Array:
+        matrices = library(heads).tensordot(relations, self.core, 1)
+        return heads @ matrices[:, :-1] + matrices[:, -1:] + self.shift
+
+
+@dataclass(frozen=True, eq=False)
+class Distance(Scoring, ABC):
+    """Scores a tail by minus its distance from the query."""
+
+    norm: float = 2
+    root: bool = True
+    """False if the distance is left raised to the power of `norm`."""
+    is_complex: ClassVar[bool] = False
+
+    def score(self, queries: Array, tails: Array, product: Product = plain_product) -> Array:
+        if self.norm == 2:
+            powers = product(-2 * queries, tails)
+            powers += squared_length(queries)[..., None]
+            powers += squared_length(tails)[..., None, :]
+            powers = powers.clip(min=1e-6)
+        else:  # only other tools train with such norms, so these are never tensors
+            powers = summed_powers(queries, tails, float(self.norm), self.is_complex)
+        return -(powers ** (1 / self.norm) if self.root and self.norm != 1 else powers)
+
+
+class TransE(Distance):
+    """−‖h + r − t‖ (Bordes et al. 2013)."""
+
+    def query(self, heads: Array, relations: Array) -> Array:
+        return heads + relations[:, None]
+
+
+class RotatE(Distance):
+    """−‖h·r − t‖ over complex numbers (Sun et al. 2019)."""
+
+    is_complex = True
+
+    def query(self, heads: Array, relations: Array) -> Array:
+        return _complex_product(heads, relations[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class ConvE(Scoring):
+    """A convolution over h and r as one image, a ReLU and a linear map, times t, plus t's bias
+    (Dettmers et al. 2018). An entity's row ends with its bias.
+    """
+
+    filters: Array
+    filter_bias: Array
+    linear: Array
+    linear_bias: Array
+    height: int
+    """Of the image of h, and of that of r."""
+    stride: int = 1
+    padding: int = 0
+    alternating: bool = False
+    """Whether the rows of h and r alternate, so that every filter sees both."""
+    last_relu: bool = True
+
+    def query(self, heads: Array, relations: Array) -> Array:
+        xp, vectors = library(heads), heads[..., :-1]
+        features = relu(self._maps(vectors, relations)).reshape(*heads.shape[:2], -1)
+        queries = features @ self.linear.mT + self.linear_bias
+        queries = relu(queries) if self.last_relu else queries
+        return xp.concatenate([queries, xp.ones_like(queries[..., :1])], -1)  # 1 meets the bias
+
+    def _maps(self, vectors: Array, relations: Array) -> Array:
+        xp, channels = library(vectors), self.filters.shape[1]
+        shape = channels, self.height, vectors.shape[-1] // (channels * self.height)
+        pair = vectors, xp.broadcast_to(relations[:, None], vectors.shape)
+        images = xp.stack([part.reshape(-1, *shape) for part in pair], 3 if self.alternating else 2)
+        images = images.reshape(-1, channels, 2 * self.height, shape[-1])
+        return convolve(images, self.filters, self.filter_bias, self.stride, self.padding)
+
+
+SCORINGS: dict[str, type[Scoring]] = {
+    kind.__name__: kind for kind in (TransE, DistMult, ComplEx, RotatE, RESCAL, TuckER, ConvE)
+}
+
+
+def _complex_product(left: Array, right: Array) -> Array:
+    (a, b), (c, d) = halves(left), halves(right)
+    return library(left).concatenate([a * c - b * d, a * d + b * c], -1)
