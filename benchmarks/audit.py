@@ -6,7 +6,6 @@ quality   F1 on FB15k-237 against the reference figures; the linear probe agains
 speed     one split of the paper's seven methods, against a plain loop on the same members
 default   `aspecta audit` on FB15k-237 with no options, as a whole process
 large     a class of a million members
-coverage  how often a clustering's interval holds the mean score of other samples, clustered anew
 """
 
 import argparse
@@ -31,11 +30,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
 import aspecta
-from aspecta.compute.rows import Rows
 from aspecta.data.graph import build_graph
 from aspecta.jobs.audit.baselines import sdtype_scores
 from aspecta.jobs.audit.classifiers import CLASSIFIERS
-from aspecta.jobs.audit.clustering import CLUSTERERS, cluster
 from aspecta.jobs.audit.experiments import Experiment, Sample
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -181,7 +178,7 @@ def speed(smoke):
     wall, cpu = totals[1] / totals[0]
     print(
         f"\nAll: ours {totals[0, 0]:.1f} s with its baselines and checks, plain "
-        f"{totals[1, 0]:.1f} s: {wall:.1f}× (CPU {cpu:.1f}×); target 3×  {mark(wall >= 3)}"
+        f"{totals[1, 0]:.1f} s: {wall:.1f}× (CPU {cpu:.1f}×); target 10×  {mark(wall >= 10)}"
     )
 
 
@@ -216,25 +213,8 @@ def large(smoke):
     )
 
 
-def coverage(smoke):
-    size, runs = (100, 3) if smoke else (500, 100)
-    for graph_name, experiment in EXPERIMENTS[3:]:
-        names, sampled, points_of = prepared(graph_name, experiment)
-        rows = []
-        for seed in range(runs):
-            sample = sampled(size, 40, seed=seed)
-            points = Rows.of(points_of(sample))
-            rows += cluster(points, sample.smallest_classes(), len(names), CLUSTERERS, seed)
-        held = [
-            pl.col(name).mean().is_between(f"{name}_low", f"{name}_high").mean()
-            for name in ("nmi", "ari", "ami")
-        ]
-        print(f"\n{graph_name} {experiment}: {runs} samples of {size} of {sample.population:,}")
-        print(pl.DataFrame(rows).group_by("method", maintain_order=True).agg(held))
-
-
 # The two that report memory come first, before the others raise this process's peak.
-PARTS = {part.__name__: part for part in (default, large, quality, speed, coverage)}
+PARTS = {part.__name__: part for part in (default, large, quality, speed)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(

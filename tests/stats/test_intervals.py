@@ -2,12 +2,10 @@
 
 import numpy as np
 import pytest
-from sklearn import metrics
 
 from aspecta import Vectors
 from aspecta.jobs.audit import health
-from aspecta.jobs.audit.clustering import agreement
-from aspecta.stats import clusterings, intervals
+from aspecta.stats import intervals
 
 RUNS, ENOUGH = 200, 180
 
@@ -19,31 +17,6 @@ def ends(rows, name):
 def held(rows, name, truth):
     _, low, high = ends(rows, name)
     return np.count_nonzero((low <= truth) & (truth <= high))
-
-
-def labelled(rng, size, faithful):
-    classes = rng.choice(3, size, p=[0.6, 0.3, 0.1])
-    return classes, np.where(rng.random(size) < faithful, classes, rng.integers(3, size=size))
-
-
-@pytest.mark.parametrize("faithful", [0, 0.6, 0.995])
-def test_clustering_intervals_hold_the_populations_scores(faithful):
-    rng = np.random.default_rng(0)
-    whole = agreement(*labelled(rng, 20_000, faithful))
-    rows = [agreement(*labelled(rng, 300, faithful)) for _ in range(RUNS // 2)]
-    for name in ("nmi", "ari", "v_measure", "ami"):
-        assert held(rows, name, whole[name]) >= ENOUGH // 2
-        values, low, high = ends(rows, name)
-        assert np.mean(high - low) < 8 * values.std()  # a normal interval spans 3.9
-
-
-def test_scores_from_one_table_are_scikit_learns_without_each_member():
-    classes, found = labelled(np.random.default_rng(0), 20, 0.5)
-    without = clusterings._agreements(metrics.cluster.contingency_matrix(classes, found), -1)
-    for member in range(20):
-        rest = np.delete(classes, member), np.delete(found, member)
-        expected = metrics.normalized_mutual_info_score(*rest), metrics.adjusted_rand_score(*rest)
-        assert without[:, classes[member], found[member]] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("rate", [0.0005, 0.3, 0.9995])

@@ -31,6 +31,7 @@ def audit(
     *,
     out: Path,
     vectors: Paths = (),
+    series: Annotated[bool, Parameter(negative="")] = False,
     ids: Paths = (),
     model: Words = (),
     time_limit: TimeLimit = None,
@@ -50,7 +51,7 @@ def audit(
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
-    """Measure which classes vectors know, beside what the bare graph can tell.
+    """Find which of several models is better, and whether they beat the bare graph.
 
     Parameters
     ----------
@@ -58,12 +59,15 @@ def audit(
         The folder for report.html and the tables.
     vectors
         The embeddings to compare: one or several. By default GRAPH's own, if it is a PyKEEN run.
+    series
+        The vectors are one model's checkpoints, in order, or its seeds. Show curves and spreads.
     ids
         Entity ids for vectors whose rows have none: one file for all, or one for each.
     model
         Train this model and audit it too; repeat it for several.
     classes
-        The classes to tell apart, as A,B,C. By default, sets of siblings in the hierarchy.
+        The classes to tell apart, as A,B,C. By default, sets of siblings in the hierarchy. A single
+        class gets its aspects audited.
     experiments
         A TOML file of experiments, each with a name and classes.
     methods
@@ -97,7 +101,7 @@ def audit(
             name for word in classes for name in ([word] if word in read.classes else _split(word))
         ]
         if classes and not names:
-            raise InputError("--classes is empty. Name two or more classes, as A,B,C.")
+            raise InputError("--classes is empty. Name classes as A,B,C.")
         chosen: dict[str, Any] = {"methods": _split(",".join(methods).lower())} if methods else {}
         result = job.audit(
             read,
@@ -113,6 +117,7 @@ def audit(
             max_members=max_members,
             max_clustered=max_clustered,
             probe=probe,
+            series=series,
             seed=seed,
             **chosen,
             **vars(mining),

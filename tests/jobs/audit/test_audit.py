@@ -14,7 +14,7 @@ from aspecta.data.graph import TEST, TRAIN, build_graph
 from aspecta.data.ids import Ids
 from aspecta.data.training_record import cut_record
 from aspecta.jobs.audit.findings import findings
-from aspecta.jobs.audit.tables import TABLES
+from aspecta.jobs.audit.tables import COMPARING, TABLES
 
 
 def f1(result, source, method):
@@ -106,7 +106,7 @@ def rows_of(result, source):
     """All that the audit says of one source and of its baseline, whatever that is called."""
     baseline = result.sources.filter(source=source)["baseline"].item()
     found = {}
-    for name in TABLES:
+    for name in TABLES.keys() - COMPARING:
         table = getattr(result, name)
         if "source" in table.columns:
             table = table.filter(pl.col("source").is_in([source, baseline]))

@@ -43,7 +43,8 @@ def test_json_keeps_the_contract(run):
 def test_two_sources_with_one_name_stay_apart(run, between):
     printed = run(f"--vectors good/run1{between}weak/run1 --methods linear").out
     assert "good/run1 beats the graph on 0 of 3 classes, matches it on 3" in printed
-    assert "weak/run1 beats the graph on 0 of 3 classes, matches it on 0" in printed
+    assert "weak/run1 is no better than chance on all 3 classes" in printed
+    assert printed.lstrip().startswith("good/run1 is ahead of weak/run1 at telling classes apart")
 
 
 def test_a_model_is_trained_on_the_way(run):
@@ -68,7 +69,7 @@ def test_an_experiments_file(run, tmp_path):
 def test_names_stay_text_in_the_report_and_the_tables(run, tmp_path):
     markup, formula = "</script><img src=x>", "=1+1"
     write_rows(tmp_path / "graph/labels.tsv", [("cat", markup), ("dog", formula)])
-    assert run("--vectors weak/run1 --methods linear").status == 0
+    assert run("--vectors good/run1 weak/run1 --methods linear").status == 0
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert "<img" not in page
     assert "&lt;/script&gt;&lt;img src=x&gt;" in page
@@ -80,10 +81,9 @@ def test_names_stay_text_in_the_report_and_the_tables(run, tmp_path):
     ("line", "toml", "words"),
     [
         ("--classes cat,dgo", "", "Unknown class 'dgo'. Did you mean dog?"),
-        ("--classes cat,CAT", "", "at least two different classes"),
-        ("--classes cat,yeti", "", "cat has 100, yeti has 1"),
+        ("--classes cat,yeti --min-size 500", "", "cat has 100, yeti has 1"),
         ("--classes ,", "", "--classes is empty"),
-        ("--min-size 500", "", "Fewer than two usable classes"),
+        ("--series", "", "--series needs several"),
         ("--methods svm", "", "'mlp'"),
         ("--model svd --model compex", "", "'compex'"),
         ("--repeats 0", "", "repeats"),

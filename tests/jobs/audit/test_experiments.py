@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jobs.audit.planted import table
 
-from aspecta import InputError
 from aspecta.data.graph import build_graph
 from aspecta.jobs.audit.experiments import Experiment, Sample
 from aspecta.jobs.audit.settings import AuditSettings
@@ -22,7 +21,7 @@ def typed(spans, subclass=()):
 
 def planned(graph, **settings):
     everyone = np.ones(len(graph.entities), bool)
-    found, dropped = sibling_experiments(graph, everyone, AuditSettings(**settings))
+    found, dropped, _ = sibling_experiments(graph, everyone, AuditSettings(**settings))
     return (
         [(each.level, [graph.classes[code] for code in each.classes]) for each in found],
         {graph.classes[each.code]: each.reason for each in dropped},
@@ -67,11 +66,7 @@ def test_in_any_hierarchy_each_class_is_audited_once_or_dropped(spans, edges):
         {f"c{number}": (start, start + size) for number, (start, size) in enumerate(spans)},
         [(f"c{child}", f"c{parent}") for child, parent in edges],
     )
-    try:
-        found, dropped = planned(graph, min_size=5)
-    except InputError as error:
-        assert "Fewer than two usable classes" in str(error)
-        return
+    found, dropped = planned(graph, min_size=5)
     audited = [name for _, classes in found for name in classes]
     assert sorted([*audited, *dropped]) == list(graph.classes.take(graph.class_sizes.nonzero()[0]))
     assert all(len(classes) > 1 for _, classes in found)

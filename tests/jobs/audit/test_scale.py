@@ -88,7 +88,7 @@ def test_dask_gives_what_one_machine_does(dask_client, tmp_path):
     write_vectors(planted.vectors(2), tmp_path)
     inputs = planted.graph(), {"file": tmp_path, "memory": planted.vectors(1, seed=1)}
     local = aspecta.audit(*inputs, repeats=2)
-    assert all(len(getattr(local, name)) for name in TABLES if name != "dropped")
+    assert all(len(getattr(local, name)) for name in TABLES if name not in ("dropped", "series"))
     with pytest.importorskip("distributed").get_task_stream(dask_client) as stream:
         assert_same(aspecta.audit(*inputs, repeats=2, scheduler=dask_client), local)
     assert len(stream.data) > 20

@@ -12,8 +12,9 @@ from aspecta.aspects.facts import TYPE, entity_mask
 from aspecta.aspects.labelling import EVERYONE, EntityClass, Labelling
 from aspecta.aspects.mining import Miner
 from aspecta.compute.rows import Rows
-from aspecta.jobs.audit.inputs import Inputs
+from aspecta.jobs.audit.inputs import AuditedVectors, Inputs
 from aspecta.jobs.audit.scheduling import Task
+from aspecta.jobs.audit.settings import AuditSettings
 from aspecta.jobs.audit.tables import Row
 from aspecta.probes.evaluation import measure_axes
 from aspecta.stats.sampling import shuffled
@@ -24,8 +25,13 @@ _COST = 100  # for each member
 
 
 def coherent_classes(inputs: Inputs) -> list[EntityClass]:
-    """Pick the largest separate classes whose members share a relation, or else all entities."""
+    """Pick the largest separate classes whose members share a relation, or else all entities.
+
+    A class that has no other to be told from is audited by its aspects alone, so it is picked.
+    """
     graph, chosen = inputs.graph, list[EntityClass]()
+    if inputs.selection.lone:
+        return [EntityClass.of(graph, code) for code in inputs.selection.lone]
     taken, shape = np.zeros_like(inputs.covered), (len(graph.entities), len(graph.relations))
     heads, relations, _ = inputs.types.training_links()
     outgoing = sparse.csr_array((np.ones(len(heads), bool), (heads, relations)), shape)
@@ -41,11 +47,11 @@ def coherent_classes(inputs: Inputs) -> list[EntityClass]:
     return chosen[:_MOST_CLASSES] or [EntityClass.named(graph, EVERYONE)]
 
 
-def aspect_tasks(inputs: Inputs, groups: Sequence[EntityClass]) -> list[Task]:
-    """Give every source the same members, aspects and split. Only the unseen facts differ."""
+def mined_aspects(inputs: Inputs, groups: Sequence[EntityClass]) -> list[list[Labelling]]:
+    """Label each group once for each source. They differ only in which facts are unseen."""
     if not groups:
         return []
-    graph, settings, samples, tasks = inputs.graph, inputs.settings, [], []
+    graph, settings, samples = inputs.graph, inputs.settings, []
     for group in groups:
         members = shuffled(group.members, settings.seed)
         members = members[inputs.covered[members]][: settings.max_members]
@@ -56,16 +62,15 @@ def aspect_tasks(inputs: Inputs, groups: Sequence[EntityClass]) -> list[Task]:
     around = replace(
         graph, triples=graph.triples[near], split=graph.split[near], types=graph.types[:0]
     )
-    miners = {s: Miner(around, settings, s.trained[near], inputs.covered) for s in inputs.sources}
-    for sample in samples:
-        for source, miner in miners.items():
-            labelling = _first_aspects(miner.mine(sample))
-            work = partial(
-                _measure, source.points(labelling.members), labelling, settings.probe, settings.seed
-            )
-            columns = {"class": labelling.class_id, "label": labelling.name, "source": source.name}
-            tasks.append(Task(_COST * len(sample.members), work, columns))
-    return tasks
+    miners = [Miner(around, settings, s.trained[near], inputs.covered) for s in inputs.sources]
+    return [[_first_aspects(miner.mine(sample)) for miner in miners] for sample in samples]
+
+
+def aspect_task(labelling: Labelling, source: AuditedVectors, settings: AuditSettings) -> Task:
+    points = source.points(labelling.members)
+    work = partial(_measure, points, labelling, settings.probe, settings.seed)
+    columns = {"class": labelling.class_id, "label": labelling.name, "source": source.name}
+    return Task(_COST * len(points), work, columns)
 
 
 def _first_aspects(labelling: Labelling) -> Labelling:

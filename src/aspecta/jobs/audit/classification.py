@@ -99,11 +99,12 @@ class Classification:
             baseline = self.inputs.baseline_of(source)
             own, graph = draws[source.name, "linear"], draws[baseline, "linear"]
             difference = with_interval(own - graph)
+            at_chance = self._at_chance(column, given[source.name, "linear"])
             yield {
                 "source": source.name,
                 "baseline": baseline,
-                "verdict": verdict(*difference, saw_types=source.saw_types != "no"),
-                "at_chance": self._at_chance(column, given[source.name, "linear"]),
+                "verdict": verdict(*difference, source.saw_types != "no", bool(at_chance)),
+                "at_chance": at_chance,
                 "f1": own[0],
                 "graph_f1": graph[0],
                 "chance_f1": draws[baseline, "chance"][0],
@@ -137,11 +138,13 @@ class Classification:
         return found
 
 
-def verdict(difference: float, low: float, high: float, saw_types: bool = False) -> str | None:
+def verdict(
+    difference: float, low: float, high: float, saw_types: bool = False, at_chance: bool = False
+) -> str | None:
     """Put into words the vectors' lead in F1 over the graph, given its interval."""
     if np.isnan(difference):
         return None
-    if low > 0 and difference >= MARGIN:
+    if low > 0 and difference >= MARGIN and not at_chance:
         return SAW_TYPES if saw_types else BEATS
     return SHORT if high < 0 and difference <= -MARGIN else MATCHES
 

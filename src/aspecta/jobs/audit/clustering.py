@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
-from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.cluster import KMeans, cluster_optics_xi, spectral_clustering
 
@@ -17,8 +16,6 @@ from aspecta.jobs.audit.experiments import Sample
 from aspecta.jobs.audit.inputs import AuditedVectors
 from aspecta.jobs.audit.scheduling import Task
 from aspecta.jobs.audit.settings import AuditSettings
-from aspecta.stats.clusterings import agreement_margins
-from aspecta.stats.intervals import with_ends, with_margin
 
 NOISE = -1
 _NEIGHBOURS = 10  # with the point itself, as scikit-learn counts them
@@ -116,27 +113,19 @@ def cluster(
         rows.append({"method": method, "sampled": len(points)})
         if measurable:
             found = CLUSTERERS[method](shared, k, seed)
-            rows[-1] |= agreement(classes, found)
+            rows[-1] |= _agreement(classes, found)
             rows[-1]["clusters"] = len(np.unique(found[found != NOISE]))
             if method == "optics":
-                noise = binomtest(int((found == NOISE).sum()), len(found))
-                rows[-1] |= with_ends("noise", (noise.statistic, *noise.proportion_ci()))
+                rows[-1]["noise"] = float(np.mean(found == NOISE))
     return rows
 
 
-def agreement(classes: Ints, found: Ints) -> dict[str, float]:
-    """Return the paper's scores and AMI, each with its interval."""
+def _agreement(classes: Ints, found: Ints) -> dict[str, float]:
+    """Return the paper's scores and AMI. They get no interval: a rerun finds other clusters."""
     nmi = metrics.normalized_mutual_info_score(classes, found)
-    ami = metrics.adjusted_mutual_info_score(classes, found)
-    table = metrics.cluster.contingency_matrix(classes, found)
-    nmi_margin, ari_margin = agreement_margins(table).tolist()
-    # AMI is NMI with its distance from 1 stretched, so that chance scores 0.
-    stretch = (1 - ami) / (1 - nmi) if nmi < 1 - 1e-9 else 1
     return {
-        **with_ends("nmi", with_margin(nmi, nmi_margin)),
-        **with_ends(
-            "ari", with_margin(metrics.adjusted_rand_score(classes, found), ari_margin, -0.5)
-        ),
-        **with_ends("v_measure", with_margin(metrics.v_measure_score(classes, found), nmi_margin)),
-        **with_ends("ami", with_margin(ami, stretch * nmi_margin, -1)),
+        "nmi": nmi,
+        "v_measure": nmi,  # which it equals, by NMI's arithmetic mean
+        "ari": metrics.adjusted_rand_score(classes, found),
+        "ami": metrics.adjusted_mutual_info_score(classes, found),
     }

@@ -14,6 +14,8 @@ from aspecta.compute.arrays import Bools, Ints, distinct
 from aspecta.data.graph import Graph
 from aspecta.stats import sampling
 
+ALONE = "no other class to tell it from"
+
 
 class Experiment(NamedTuple):
     name: str
@@ -33,11 +35,13 @@ class ClassSelection(NamedTuple):
 
     experiments: list[Experiment]
     dropped: list[DroppedClass]
+    lone: Sequence[int] = ()
+    """Where no experiment can run: the usable classes, which have no other to be told from."""
 
 
 class _Entry(Settings):
     name: str = Field(min_length=1)
-    classes: list[str]
+    classes: list[str] = Field(min_length=1)
     level: int = Field(default=1, ge=1)
 
 
@@ -72,12 +76,7 @@ def _codes(graph: Graph, classes: Sequence[str]) -> tuple[int, ...]:
             f"The graph {graph.name} has no types. Give a table of entity and class with --types, "
             "or name no classes to run only the checks that need none."
         )
-    codes = tuple(sorted({graph.code("class", name) for name in classes}))
-    if len(codes) < 2:
-        raise InputError(
-            "An experiment needs at least two different classes. `aspecta profile` lists them."
-        )
-    return codes
+    return tuple(sorted({graph.code("class", name) for name in classes}))
 
 
 def class_columns(graph: Graph, experiment: str | None, code: int) -> dict[str, Any]:
@@ -93,9 +92,9 @@ def too_small(size: int, min_size: int) -> str:
 def without_small_classes(
     graph: Graph, experiments: list[Experiment], covered: Bools, min_size: int
 ) -> ClassSelection:
-    """Drop the small classes of named experiments, of which at least one must keep two."""
+    """Drop the small classes of named experiments, of which at least one class must be left."""
     sizes = graph.class_sizes_among(covered).tolist()
-    kept, dropped = [], []
+    kept, dropped, lone = [], [], list[int]()
     for experiment in experiments:
         name = experiment.name
         large = tuple(code for code in experiment.classes if sizes[code] >= min_size)
@@ -104,16 +103,17 @@ def without_small_classes(
         if len(large) > 1:
             kept.append(Experiment(name, large, experiment.level))
         else:
-            dropped += [DroppedClass(name, code, "no other class is left") for code in large]
-    if not kept:
+            lone += [code for code in large if code not in lone]
+            dropped += [DroppedClass(name, code, ALONE) for code in large]
+    if not kept and not lone:
         counts = ", ".join(
             f"{graph.class_labels[code]} has {sizes[code]:,}" for code in experiments[0].classes
         )
         raise InputError(
-            f"Fewer than two usable classes: each needs {min_size} members with vectors, and "
+            f"No usable class: each needs {min_size} members with vectors, and "
             f"{counts}. Name larger classes, or lower --min-size."
         )
-    return ClassSelection(kept, dropped)
+    return ClassSelection(kept, dropped, () if kept else lone)
 
 
 @dataclass(frozen=True, eq=False)

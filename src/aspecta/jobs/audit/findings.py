@@ -1,79 +1,140 @@
-"""An audit in a few sentences, for the report and the terminal alike."""
+"""An audit in a few sentences, each read off one of its tables."""
 
 import polars as pl
 
+from aspecta.jobs.audit.standings import Finding, listing
 from aspecta.jobs.audit.tables import BEATS, MATCHES, SAW_TYPES, SHORT, AuditTables, Row
 from aspecta.results.display import counted, score
+from aspecta.stats.verdicts import GRADES
 
-Finding = tuple[str, str]
-"""A headline and its detail."""
 _NAMED = 3
 _NOTABLE = 0.05
-SHOWN_K = 10
+_SHOWN_K = 10
 
 
 def summary(audit: AuditTables) -> pl.DataFrame:
-    """Sum up each source in a row. Its two κ are medians over the aspects that have both."""
-    verdict, unseen = pl.col("verdict"), pl.col("kappa_unseen")
-    parts = [
-        audit.verdicts.group_by("source").agg(
+    """Sum up each source's verdicts in a row."""
+    verdict = pl.col("verdict")
+    counts = (
+        audit.verdicts.drop_nulls("verdict")
+        .group_by("source")
+        .agg(
             beats=(verdict == BEATS).sum(),
             ahead=(verdict == SAW_TYPES).sum(),
             matches=(verdict == MATCHES).sum(),
             short=(verdict == SHORT).sum(),
-            at_chance=pl.col("at_chance").sum(),
             f1=pl.col("f1").mean(),
             graph_f1=pl.col("graph_f1").mean(),
-        ),
-        audit.neighbours.filter(k=SHOWN_K).select("source", "overlap", "chance"),
-        audit.aspects.group_by("source").agg(
-            pl.col("kappa").filter(unseen.is_not_null() | unseen.is_null().all()).median(),
-            unseen.median(),
-        ),
-        audit.health.select("source", "problems"),
-    ]
-    table = audit.sources
-    for part in parts:
-        table = table.join(part, on="source", how="left", maintain_order="left")
-    return table
+        )
+    )
+    return audit.sources.join(counts, on="source", how="left", maintain_order="left")
 
 
 def findings(audit: AuditTables) -> list[Finding]:
+    """Describe each source on its own, or only the last of a series, and then what all share."""
     table = summary(audit)
+    described = (table.tail(1) if audit.settings.series else table).to_dicts()
     found = [
-        *(_verdicts(audit, row) for row in table.drop_nulls("f1").to_dicts()),
+        *(tell(audit, own) for own in described for tell in _ABOUT_A_SOURCE),
         _baselines(table),
         _types_seen(table),
-        _levels(audit),
-        _neighbours(table),
-        _aspects(table),
-        _health(table),
+        _health(audit),
     ]
     return [finding for finding in found if finding]
 
 
-def _verdicts(audit: AuditTables, own: Row) -> Finding:
+def _verdicts(audit: AuditTables, own: Row) -> Finding | None:
     rows = audit.verdicts.filter(source=own["source"]).drop_nulls("verdict")
-    classes = counted(len(rows), "class", "classes")
+    if not len(rows):
+        return None
+    classes, guessed = counted(len(rows), "class", "classes"), rows.filter("at_chance")
+    sentences = [f"Mean F1 is {score(own['f1'])}, and the graph's {score(own['graph_f1'])}."]
+    if len(guessed) == len(rows):
+        return f"{own['source']} is no better than chance on all {classes}.", sentences[0]
     lead = f"beats the graph on {own['beats']} of {classes}"
     if own["ahead"]:
         lead = f"leads the graph on {own['ahead']} of {classes} (but saw types)"
     rest = f"matches it on {own['matches']} and falls short on {own['short']}"
-    sentences = [f"Mean F1 is {score(own['f1'])}, and the graph's {score(own['graph_f1'])}."]
+    if len(guessed):
+        rest += f"; it is no better than chance on {len(guessed)}"
     ahead = rows.filter(pl.col("verdict").is_in([BEATS, SAW_TYPES]))
     for opening, chosen in (
         ("Ahead on", ahead.sort("difference_low", descending=True)),
         ("Behind on", rows.filter(verdict=SHORT).sort("difference_high")),
-        ("No better than chance on", rows.filter("at_chance")),
     ):
         named = [
             f"{label} ({score(f1)} against {score(graph)})"
             for label, f1, graph in chosen["label", "f1", "graph_f1"].head(_NAMED).rows()
         ]
-        if named:
-            more = f" and {len(chosen) - _NAMED} more" if len(chosen) > _NAMED else ""
-            sentences.append(f"{opening} {', '.join(named)}{more}.")
+        more = [f"{len(chosen) - _NAMED} more"] * (len(chosen) > _NAMED)
+        sentences += [f"{opening} {listing(named + more)}."] if named else []
     return f"{own['source']} {lead}, {rest}.", " ".join(sentences)
+
+
+def _levels(audit: AuditTables, own: Row) -> Finding | None:
+    """Speak only if F1 falls, and by more than the classes' sizes explain."""
+    rows = audit.verdicts.filter(source=own["source"]).drop_nulls("f1")
+    rows = rows.join(audit.experiments, left_on="experiment", right_on="name")
+    levels = rows.group_by("level").agg(pl.col("f1", "graph_f1", "chance_f1", "at_chance").mean())
+    levels = levels.with_columns(gain=_gain("f1", "chance_f1")).sort("level").to_dicts()
+    if not levels or levels[0]["at_chance"]:
+        return None
+    top, bottom = levels[0], levels[-1]
+    if min(top[name] - bottom[name] for name in ("f1", "gain")) < _NOTABLE:
+        return None
+    return (
+        f"Finer classes are harder for {own['source']}.",
+        f"Its mean F1 goes from {score(top['f1'])} at level {top['level']} to "
+        f"{score(bottom['f1'])} at level {bottom['level']}, and the graph's from "
+        f"{score(top['graph_f1'])} to {score(bottom['graph_f1'])}.",
+    )
+
+
+def _aspects(audit: AuditTables, own: Row) -> Finding | None:
+    rows, good = audit.aspects.filter(source=own["source"]).drop_nulls("kappa"), GRADES["good"]
+    if not len(rows):
+        return None
+    stored = rows.filter(pl.col("kappa") >= good, pl.col("kappa_low") > 0)
+    both = rows.drop_nulls("kappa_unseen")
+    unseen = "Too few members were kept from training to give κ on unseen facts."
+    if len(both):
+        kappa, kappa_unseen = both["kappa", "kappa_unseen"].median().row(0)
+        unseen = (
+            f"On the {len(both):,} with enough unseen members it is {score(kappa)}, and "
+            f"{score(kappa_unseen)} on those members."
+        )
+    [median] = rows.select("kappa").median().row(0)
+    return (
+        f"{own['source']} stores {len(stored):,} of {counted(len(rows), 'aspect')} well "
+        f"(κ from {good}).",
+        f"The median κ of all {len(rows):,} is {score(median)}. {unseen}",
+    )
+
+
+def _neighbours(audit: AuditTables, own: Row) -> Finding | None:
+    rows = audit.neighbours.filter(source=own["source"], k=_SHOWN_K).drop_nulls("overlap")
+    if not len(rows):
+        return None
+    [row] = rows.with_columns(gain=_gain("overlap", "chance")).to_dicts()
+    if row["overlap_low"] <= row["chance_high"]:
+        words = "no more often than by chance"
+    elif row["gain"] < _NOTABLE:
+        words = "barely more often than by chance"
+    else:
+        words = "most of the time" if row["gain"] > 0.5 else "some of the time"
+    return (
+        f"In {own['source']}, near vectors are similar entities {words}.",
+        f"An entity's {_SHOWN_K} nearest vectors hold {row['overlap']:.1%} of its {_SHOWN_K} most "
+        f"similar entities in the graph, where chance gives {row['chance']:.1%}.",
+    )
+
+
+_ABOUT_A_SOURCE = (_verdicts, _levels, _aspects, _neighbours)
+
+
+def _gain(figure: str, chance: str) -> pl.Expr:
+    """Give a figure as a share of the way from chance to 1."""
+    return (pl.col(figure) - pl.col(chance)) / (1 - pl.col(chance))
 
 
 def _baselines(table: pl.DataFrame) -> Finding | None:
@@ -105,60 +166,10 @@ def _types_seen(table: pl.DataFrame) -> Finding | None:
     )
 
 
-def _levels(audit: AuditTables) -> Finding | None:
-    rows = audit.verdicts.drop_nulls("f1").join(
-        audit.experiments, left_on="experiment", right_on="name"
-    )
-    levels = rows.group_by("level").agg(pl.col("f1", "graph_f1").mean()).sort("level").rows()
-    if len(levels) < 2 or levels[0][1] - levels[-1][1] < _NOTABLE:
-        return None
-    (top, own, graph), (bottom, own_below, graph_below) = levels[0], levels[-1]
-    return (
-        "Finer classes are harder.",
-        f"The vectors' mean F1 goes from {score(own)} at level {top} to {score(own_below)} at "
-        f"level {bottom}, and the graph's from {score(graph)} to {score(graph_below)}.",
-    )
-
-
-def _neighbours(table: pl.DataFrame) -> Finding | None:
-    rows = table.drop_nulls("overlap")
-    if not len(rows):
-        return None
-    each = ", ".join(
-        f"{overlap:.1%} for {name} (chance is {chance:.1%})"
-        for name, overlap, chance in rows["source", "overlap", "chance"].rows()
-    )
-    return (
-        "Near vectors are "
-        + ("mostly" if (rows["overlap"] > 0.5).all() else "often not")
-        + " similar entities.",
-        f"Of an entity's {SHOWN_K} most similar entities in the graph, its {SHOWN_K} nearest "
-        f"vectors hold {each}.",
-    )
-
-
-def _aspects(table: pl.DataFrame) -> Finding | None:
-    rows = table.drop_nulls("kappa")
-    if not len(rows):
-        return None
-    each = "; ".join(
-        f"{name} {score(kappa)}" + ("" if unseen is None else f", and {score(unseen)} unseen")
-        for name, kappa, unseen in rows["source", "kappa", "kappa_unseen"].rows()
-    )
-    gaps = (rows["kappa"] - rows["kappa_unseen"]).drop_nulls()
-    if not len(gaps):
-        headline = "Too few facts were kept from training to tell storing from inferring."
-    elif (gaps > _NOTABLE).any():
-        headline = "Facts seen in training are recovered better than unseen ones."
-    else:
-        headline = "Unseen facts are recovered about as well as seen ones."
-    return headline, f"Median κ on mined aspects: {each}."
-
-
-def _health(table: pl.DataFrame) -> Finding:
+def _health(audit: AuditTables) -> Finding:
     faults = [
         f"{name}: {'; '.join(problems)}."
-        for name, problems in table["source", "problems"].rows()
+        for name, problems in audit.health["source", "problems"].rows()
         if problems
     ]
     if faults:

@@ -80,6 +80,8 @@ class Inputs:
         """Line up `vectors`, train `models`, and select the `named` experiments or the defaults."""
         if not vectors and not models:
             raise InputError("There is nothing to audit. Give --vectors, or a --model to train.")
+        if settings.series and len(vectors) + len(models) < 2:
+            raise InputError("--series needs several checkpoints or seeds after --vectors.")
         types = TypeTriples(graph)
         sources = [AuditedVectors(name, each, types) for name, each in vectors.items()]
         inputs = cls(types, sources, named, settings)  # so that a fault shows before any training
@@ -92,7 +94,15 @@ class Inputs:
             log.warning(
                 f"{graph.name} has no types, so no classes are audited. Give --types for that."
             )
-        if named and (dropped := inputs.selection.dropped):
+        elif not inputs.selection.experiments and settings.max_experiments:
+            log.info(
+                f"No two classes with {settings.min_size} members (--min-size) are to be told "
+                "apart, so only aspects and the other checks are audited."
+            )
+        dropped = [
+            each for each in inputs.selection.dropped if each.code not in inputs.selection.lone
+        ]
+        if named and dropped:
             reasons = (f"{graph.class_labels[each.code]} ({each.reason})" for each in dropped)
             log.warning(f"Dropped: {', '.join(reasons)}.")
         if types.relations:

@@ -29,19 +29,19 @@ def audit(
     checkpoints: StrPath | None = None,
     **settings: Any,
 ) -> Audit:
-    """Measure how well vectors tell classes apart, beside what the bare graph can tell.
+    """Compare sets of vectors with each other and with the bare graph.
 
     Args:
         graph: A Graph, or anything that `read_graph` takes.
         vectors: Vectors or paths to them: one, a list, or a dictionary by name.
-        classes: The classes of one experiment, by id or label.
+        classes: The classes to tell apart, by id or label. A single class gets its aspects audited.
         experiments: An experiments file. With neither, experiments come from the hierarchy.
         model: Models to train, without type triples, and audit beside `vectors`.
         time_limit: Seconds for training each of those.
         aspect_classes: Whose aspects to audit; by default up to three large classes.
         scheduler: A Dask client, or a scheduler's address, to run on.
         checkpoints: A folder for finished work, from which the same call resumes if it is stopped.
-        settings: The fields of `AuditSettings`, such as `seed`, `repeats` and `methods`.
+        settings: The fields of `AuditSettings`, such as `seed`, `series` and `methods`.
     """
     options = AuditSettings.checked(settings)
     options.refuse_unused(bool(classes) or experiments is not None, aspect_classes)

@@ -8,9 +8,11 @@ import numpy as np
 from aspecta.aspects.labelling import EntityClass
 from aspecta.aspects.summaries import graph_counts
 from aspecta.compute.arrays import distinct
-from aspecta.jobs.audit.aspects import aspect_tasks, coherent_classes
+from aspecta.jobs.audit.aspects import aspect_task, coherent_classes, mined_aspects
 from aspecta.jobs.audit.classification import Classification
 from aspecta.jobs.audit.clustering import clustering_task
+from aspecta.jobs.audit.comparison import comparison_rows
+from aspecta.jobs.audit.contests import contests
 from aspecta.jobs.audit.features import Features
 from aspecta.jobs.audit.health import health, spread_task
 from aspecta.jobs.audit.inputs import Inputs
@@ -30,19 +32,29 @@ def measure(inputs: Inputs, groups: list[EntityClass] | None) -> Audit:
     features = {b: Features.of(graph, own[0].links, sampled) for b, own in inputs.baselines.items()}
 
     classifications = [Classification(sample, inputs, features) for sample in classified]
+    labellings = mined_aspects(inputs, coherent_classes(inputs) if groups is None else groups)
+    compared = contests(inputs, classified, [each[0] for each in labellings])
     tasks = {
         "clustering": [clustering_task(each, s, settings) for each in clustered for s in sources],
         "neighbours": [candidates.task(features[b], own) for b, own in inputs.baselines.items()],
-        "aspects": aspect_tasks(inputs, coherent_classes(inputs) if groups is None else groups),
+        "aspects": [
+            aspect_task(labelling, source, settings)
+            for each in labellings
+            for labelling, source in zip(each, sources, strict=True)
+        ],
     }
     spreads = {source: spread_task(source.vectors, settings.seed) for source in sources}
     classifiers = (splits for each in classifications for splits in each.tasks.values())
-    results = run_all(chain(*tasks.values(), spreads.values(), *classifiers))
+    scoring = (contest.tasks for contest in compared)
+    results = run_all(chain(*tasks.values(), spreads.values(), *classifiers, *scoring))
 
     rows = defaultdict[str, list[Row]](list, inputs.rows())
     for table, own in tasks.items():
         rows[table] = [task.columns | row for task in own for row in results[task]]
-    rows["neighbours"].sort(key=lambda row: [s.name for s in sources].index(row["source"]))
+    names = [source.name for source in sources]
+    answers = [answer for contest in compared for answer in contest.answers(results)]
+    rows |= comparison_rows(answers, names, settings.series)
+    rows["neighbours"].sort(key=lambda row: names.index(row["source"]))
     rows["health"] = [{"source": s.name} | health(s.vectors, results[spreads[s]]) for s in sources]
     rows["experiments"] = list(map(inputs.experiment_row, classified, clustered, strict=True))
     for table, row in chain(*(each.rows(results) for each in classifications)):

@@ -5,7 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from aspecta.jobs.audit.classification import MARGIN
-from aspecta.jobs.audit.findings import SHOWN_K, findings, summary
+from aspecta.jobs.audit.comparison import FALSE_DISCOVERIES, LEAST_LEAD
+from aspecta.jobs.audit.findings import findings, summary
+from aspecta.jobs.audit.standings import DOING, standings
 from aspecta.jobs.audit.tables import TABLES, AuditTables
 from aspecta.results.pages import write_page
 
@@ -28,9 +30,11 @@ def write_report(audit: AuditTables, path: Path) -> None:
         title=f"Audit of vectors on {audit.graph['name']}",
         audit=audit,
         summary=summary(audit).to_dicts(),
+        standings=standings(audit),
         findings=findings(audit),
         margin=MARGIN,
-        shown_k=SHOWN_K,
+        least_lead=LEAST_LEAD,
+        rate=FALSE_DISCOVERIES,
         data={name: table.to_dicts() for name, table in tables.items()}
-        | {"sizes": sizes.filter(pl.col("members") > 0).head(_MOST_DROPPED).rows()},
+        | {"tasks": DOING, "sizes": sizes.filter(pl.col("members") > 0).head(_MOST_DROPPED).rows()},
     )

@@ -6,6 +6,7 @@ import polars as pl
 
 from aspecta.jobs.audit.findings import findings
 from aspecta.jobs.audit.report import write_report
+from aspecta.jobs.audit.standings import standings
 from aspecta.jobs.audit.tables import TABLES, AuditTables
 from aspecta.results.display import Section
 from aspecta.results.result import Result
@@ -24,7 +25,11 @@ class Audit(AuditTables, Result):
 
     @property
     def sections(self) -> list[Section]:
-        shown = []
+        shown = [Section(headline, note=detail) for headline, detail in standings(self)]
+        if len(self.standings):
+            means = self.standings.pivot("task", index="source", values="auc")
+            shown.append(Section("Mean AUC", means.columns, means.rows(), "Chance gives 0.5."))
+        shown += [Section(headline, note=detail) for headline, detail in findings(self)]
         if len(self.experiments):
             scores = self.classification.pivot(
                 "method", index=["experiment", "source"], values="f1"
@@ -35,7 +40,6 @@ class Audit(AuditTables, Result):
             rows = self.verdicts["label", "members", "source", "f1", "graph_f1", "verdict"].rows()
             header = ["class", "members", "source", "F1", "graph", "verdict"]
             shown.append(Section("Verdicts", header, rows))
-        shown += [Section(headline, note=detail) for headline, detail in findings(self)]
         if dropped := len(self.dropped):
             note = "dropped.csv gives each one's reason."
             shown.append(Section(f"Dropped classes: {dropped:,}.", note=note))

@@ -28,7 +28,9 @@ class AuditSettings(ProbeSettings):
     max_clustered: int = Field(default=3000, ge=100, le=30_000)
     """The same for clustering, which needs 12 bytes for each pair of members."""
     probe: Probe = "linear"
-    """The probe for the aspects."""
+    """The probe for the aspects' κ."""
+    series: bool = False
+    """The sources are one model's checkpoints, in order, or its seeds."""
 
     def refuse_unused(self, named: bool, aspect_classes: Sequence[str] | None) -> None:
         """Refuse a changed setting that has no effect. `named` says whether classes were named."""

@@ -10,10 +10,15 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from aspecta.base.errors import InputError
 from aspecta.compute.arrays import Bools
 from aspecta.data.graph import Graph
-from aspecta.jobs.audit.experiments import ClassSelection, DroppedClass, Experiment, too_small
+from aspecta.jobs.audit.experiments import (
+    ALONE,
+    ClassSelection,
+    DroppedClass,
+    Experiment,
+    too_small,
+)
 from aspecta.jobs.audit.settings import AuditSettings
 
 MOST_CLASSES = 20
@@ -31,12 +36,6 @@ def sibling_experiments(graph: Graph, covered: Bools, settings: AuditSettings) -
         walk = _HierarchyWalk(graph, covered, settings.min_size, skew)
         if found := walk.experiments():
             break
-    else:
-        raise InputError(
-            f"Fewer than two usable classes: {graph.name} has no two with {settings.min_size} "
-            "members with vectors of which neither lies inside the other. Lower --min-size, name "
-            "classes with --classes, or run only the other checks with --max-experiments 0."
-        )
     kept = found[: settings.max_experiments]
     for experiment in found[len(kept) :]:
         beyond = f"beyond the first {len(kept)} experiments; raise --max-experiments"
@@ -47,9 +46,10 @@ def sibling_experiments(graph: Graph, covered: Bools, settings: AuditSettings) -
         if walk.sizes[code] < settings.min_size:
             dropped.append(DroppedClass(None, code, too_small(walk.sizes[code], settings.min_size)))
         elif code not in audited:
-            name, reason = walk.reasons.get(code, (None, "no usable sibling to tell it from"))
+            name, reason = walk.reasons.get(code, (None, ALONE))
             dropped.append(DroppedClass(name, code, reason))
-    return ClassSelection(kept, dropped)
+    largest = sorted(walk.placed, key=lambda code: (-walk.sizes[code], code))[:1]
+    return ClassSelection(kept, dropped, () if kept else largest)
 
 
 def _roots(graph: Graph) -> list[int]:

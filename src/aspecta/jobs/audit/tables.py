@@ -14,8 +14,18 @@ TEXTS = pl.List(pl.String)
 BEATS, MATCHES, SHORT = "beats the graph", "matches the graph", "falls short"
 SAW_TYPES = "ahead, but saw types"
 """The verdict in place of BEATS for vectors that were trained on the answers."""
+TASKS = CLASSES, STORED, INFERRED = "classes", "stored", "inferred"
+"""What models are compared at."""
+TRENDS = EARLY, LATE, FORGOTTEN, STEADY, NOT_LEARNT = (
+    "learnt early",
+    "learnt late",
+    "forgotten",
+    "steady",
+    "not learnt",
+)
+COMPARING = ("comparisons", "standings", "differences", "aucs", "series")
 _IN_EACH_EXPERIMENT = ("classification", "clustering", "verdicts", "class_scores")
-_IN_JSON = ("sources", "dropped", "neighbours", "health", "aspects")
+_IN_JSON = ("sources", *COMPARING, "dropped", "neighbours", "health", "aspects")
 
 
 def _table(text: str, counts: str = "", figures: str = "", **others: Any) -> Any:
@@ -41,6 +51,28 @@ class AuditTables:
         baseline=pl.String,
     )
     """The sets of vectors, each with its baseline and whether it was trained on type triples."""
+    comparisons: pl.DataFrame = _table(
+        "task first second ahead",
+        "compared first_leads second_leads",
+        "first_auc second_auc difference± q",
+    )
+    """For each task and two sources: who is ahead in mean AUC, and on how many each one leads."""
+    standings: pl.DataFrame = _table("task source", "compared", "auc±", at_chance=pl.Boolean)
+    """Each source's mean AUC at each task."""
+    differences: pl.DataFrame = _table(
+        "task group name id first second ahead",
+        "positives negatives",
+        "first_auc second_auc difference± q",
+    )
+    """The paired test of two sources on one class or aspect."""
+    aucs: pl.DataFrame = _table(
+        "task group name id source", "positives negatives", "auc±", at_chance=pl.Boolean
+    )
+    """Each source's AUC on each class or aspect. For a series, these are the curves."""
+    series: pl.DataFrame = _table(
+        "task group name id trend", figures="first_auc best_auc last_auc mean_auc sd"
+    )
+    """For a series, how each class or aspect changes from source to source."""
     experiments: pl.DataFrame = _table(
         "name parent", "level members classified clustered", classes=TEXTS
     )
@@ -58,7 +90,7 @@ class AuditTables:
     )
     """For each class and source, whether the vectors beat the graph, match it or fall short."""
     clustering: pl.DataFrame = _table(
-        "experiment source method", "clusters sampled", "nmi± ari± v_measure± ami± noise±"
+        "experiment source method", "clusters sampled", "nmi ari v_measure ami noise"
     )
     dropped: pl.DataFrame = _table("experiment class label reason", "members")
     """The classes that were left out, and why."""

@@ -36,14 +36,15 @@ function sideBySide(rows, ...keys) {
 
 function verdictCell(row) {
   if (!row.verdict) return "–";
-  const [colour, word] = row.at_chance && row.verdict !== "beats the graph" ? ["orange", "at chance"] : BADGES[row.verdict];
+  const [colour, word] = row.at_chance ? ["orange", "at chance"] : BADGES[row.verdict];
   const title = `${row.verdict}; difference ${score(row.difference)}, ${range(row, "difference")}`;
   return el("span", { title }, el("span", { class: `badge ${colour}` }, word), ` ${score(row.f1)}`);
 }
 
 function showVerdicts() {
   show("verdicts", dataTable(sideBySide(data.verdicts, "experiment", "class"), [
-    textColumn("class", "label"), textColumn("among", "experiment"), membersColumn,
+    textColumn("class", "label"), textColumn("among", "experiment"),
+    { title: "level", value: (row) => where(data.experiments, { name: row.experiment })[0].level }, membersColumn,
     { title: "chance", value: (row) => row.chance_f1, cell: (row) => score(row.chance_f1) },
     ...baselines.flatMap((baseline) => {
       const own = distinct(where(data.sources, { baseline }), "source"), f1 = (row) => row.by.get(own[0]).graph_f1;
@@ -120,9 +121,8 @@ function showExperiment(experiment) {
   const scores = own("classification"), methods = distinct(scores, "method");
   show("classification", plainTable(["", ...methods.map(named)], distinct(scores, "source").map((source) =>
     [source, ...methods.map((method) => figure(where(scores, { source, method })[0], "f1"))])));
-  if (clustered) show("clustering", plainTable(["", "NMI", "ARI", "V", "AMI", "noise"], own("clustering").map((row) =>
-    [`${row.source}, ${named(row.method)}`, ...["nmi", "ari", "v_measure"].map((name) => figure(row, name)),
-      bounded(row, "ami"), figure(row, "noise")])));
+  if (clustered) show("clustering", plainTable(["", "NMI", "ARI", "AMI", "noise"], own("clustering").map((row) =>
+    [`${row.source}, ${named(row.method)}`, ...["nmi", "ari", "ami", "noise"].map((name) => score(row[name]))])));
   show("members", bars(own("classes").map((row, index) => ({ label: row.label, value: row.members, colour: colourAt(index) }))));
   menu("baseline", "Baseline", baselines, (baseline) => {
     showGrid(where(own("relations"), { baseline }), own("classes"));

@@ -1,0 +1,75 @@
+"""Paired tests of several models' AUC on the same members (DeLong et al., 1988)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special, stats
+
+from aspecta.compute.arrays import Bools, Floats, Ints
+from aspecta.stats.intervals import TAIL, Estimate, with_margin
+
+CHANCE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class PairedAucs:
+    """Each model's AUC, with each member's part in its sampling error."""
+
+    values: Floats
+    members: Ints
+    errors: Floats
+    """Models × members. The products of two rows add up to the covariance of two AUCs."""
+    rarer: int
+    """The number of members on the rarer side."""
+
+    @classmethod
+    def of(cls, scores: Floats, positive: Bools, members: Ints, overlap: float = 0) -> PairedAucs:
+        """Measure a row of `scores` for each model.
+
+        `overlap` is the share of the probes' training labels that are scored here too. In
+        cross-fitting, two such members move each other's scores, which up to doubles the variance.
+        """
+        ranks, errors = stats.rankdata(scores, axis=1), np.empty(scores.shape)
+        for side, sign in ((~positive, -1), (positive, 1)):
+            size = int(side.sum())
+            outscored = ranks[:, side] - stats.rankdata(scores[:, side], axis=1)
+            shares = outscored / (len(side) - size)
+            values = shares.mean(axis=1)
+            errors[:, side] = sign * (shares - values[:, None]) / np.sqrt(size * (size - 1))
+        return cls(values, members, errors * np.sqrt(1 + overlap), min(size, len(side) - size))
+
+    @classmethod
+    def mean(cls, parts: Sequence[PairedAucs]) -> PairedAucs:
+        """Average several figures, allowing for the members that they share."""
+        members = np.unique(np.concatenate([part.members for part in parts]))
+        errors = np.zeros((len(parts[0].values), len(members)))
+        for part in parts:
+            errors[:, np.searchsorted(members, part.members)] += part.errors / len(parts)
+        values = np.mean([part.values for part in parts], axis=0)
+        return cls(values, members, errors, min(sum(part.rarer for part in parts), len(members)))
+
+    def estimate(self, model: int) -> tuple[Estimate, float]:
+        """Return a model's AUC, and the p-value of its being no better than chance."""
+        value, error = self.values[model], self._standard_error(self.errors[model])
+        return self._interval(value, error, 0), self._tail((value - CHANCE) / error)
+
+    def difference(self, first: int, second: int) -> tuple[Estimate, float]:
+        """Return the first model's lead, and the p-value of neither being ahead.
+
+        To be ahead, a model must also be better than chance.
+        """
+        lead = self.values[first] - self.values[second]
+        error = self._standard_error(self.errors[first] - self.errors[second])
+        _, guessing = self.estimate(first if lead > 0 else second)
+        return self._interval(lead, error, -1), max(2 * self._tail(abs(lead) / error), guessing)
+
+    def _standard_error(self, errors: Floats) -> float:
+        # Half an imagined mistake keeps a few members that are all right from being certain.
+        return float(np.hypot(np.linalg.norm(errors), 0.5 / self.rarer))
+
+    def _tail(self, statistic: float) -> float:
+        return float(special.stdtr(self.rarer - 1, -statistic))
+
+    def _interval(self, value: float, error: float, least: float) -> Estimate:
+        return with_margin(value, error * special.stdtrit(self.rarer - 1, 1 - TAIL), least)
