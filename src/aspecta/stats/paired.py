@@ -1,15 +1,17 @@
-"""Paired tests of several models' AUC on the same members (DeLong et al., 1988)."""
+"""Paired tests of several models' cross-fitted AUC, on one aspect or on the mean of many."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from aspecta.compute.arrays import Bools, Floats, Ints
 from aspecta.stats.intervals import TAIL, Estimate, with_margin
+from aspecta.stats.ranking import Ranking
 
 CHANCE = 0.5
+_GUESSING = 0.001  # the p-value of being no better than chance, above which no lead counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +32,11 @@ class PairedAucs:
         `overlap` is the share of the probes' training labels that are scored here too. In
         cross-fitting, two such members move each other's scores, which up to doubles the variance.
         """
-        ranks, errors = stats.rankdata(scores, axis=1), np.empty(scores.shape)
-        for side, sign in ((~positive, -1), (positive, 1)):
-            size = int(side.sum())
-            outscored = ranks[:, side] - stats.rankdata(scores[:, side], axis=1)
-            shares = outscored / (len(side) - size)
-            values = shares.mean(axis=1)
-            errors[:, side] = sign * (shares - values[:, None]) / np.sqrt(size * (size - 1))
-        return cls(values, members, errors * np.sqrt(1 + overlap), min(size, len(side) - size))
+        rankings = [Ranking.of(own, positive, ~positive) for own in scores]
+        errors = np.array([ranking.errors for ranking in rankings]) * np.sqrt(1 + overlap)
+        sides = members[positive], members[~positive]
+        values = np.array([ranking.auc for ranking in rankings])
+        return cls(values, np.concatenate(sides), errors, min(map(len, sides)))
 
     @classmethod
     def mean(cls, parts: Sequence[PairedAucs]) -> PairedAucs:
@@ -57,12 +56,13 @@ class PairedAucs:
     def difference(self, first: int, second: int) -> tuple[Estimate, float]:
         """Return the first model's lead, and the p-value of neither being ahead.
 
-        To be ahead, a model must also be better than chance.
+        To be ahead, a model must also be clearly better than chance.
         """
         lead = self.values[first] - self.values[second]
         error = self._standard_error(self.errors[first] - self.errors[second])
         _, guessing = self.estimate(first if lead > 0 else second)
-        return self._interval(lead, error, -1), max(2 * self._tail(abs(lead) / error), guessing)
+        p_value = 2 * self._tail(abs(lead) / error) if guessing <= _GUESSING else 1.0
+        return self._interval(lead, error, -1), p_value
 
     def _standard_error(self, errors: Floats) -> float:
         # Half an imagined mistake keeps a few members that are all right from being certain.

@@ -47,6 +47,12 @@ class Ranking:
         """The chance that a positive outscores a negative; a tie counts half. NaN with neither."""
         return float(self._beaten.mean()) if self.positives else np.nan
 
+    @property
+    def errors(self) -> Floats:
+        """Each positive's, then each negative's, part in the AUC's sampling error."""
+        size = self.positives
+        return np.append((self._beaten - self.auc) / np.sqrt(size * (size - 1)), self._influence)
+
     def estimate(self) -> Estimate:
         """The AUC and its 95% interval, which stays wide when a few positives all come first."""
         from scipy.special import betaincinv

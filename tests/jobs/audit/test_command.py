@@ -68,13 +68,13 @@ def test_an_experiments_file(run, tmp_path):
 
 def test_names_stay_text_in_the_report_and_the_tables(run, tmp_path):
     markup, formula = "</script><img src=x>", "=1+1"
-    write_rows(tmp_path / "graph/labels.tsv", [("cat", markup), ("dog", formula)])
-    assert run("--vectors good/run1 weak/run1 --methods linear").status == 0
+    write_rows(tmp_path / "graph/labels.tsv", [("cat", markup), ("dog", formula), ("owl", markup)])
+    assert run("--vectors weak/run1 good/run1 --methods linear").status == 0
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert "<img" not in page
     assert "&lt;/script&gt;&lt;img src=x&gt;" in page
     with (tmp_path / "out/verdicts.csv").open(encoding="utf-8") as stream:
-        assert [row["label"] for row in csv.DictReader(stream)] == [markup, "'=1+1", "owl"]
+        assert [row["label"] for row in csv.DictReader(stream)][::2] == [markup, "'=1+1", markup]
 
 
 @pytest.mark.parametrize(

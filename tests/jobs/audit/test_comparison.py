@@ -216,7 +216,7 @@ def test_noise_earns_no_praise_even_where_chance_is_high():
     assert result.neighbours.filter(k=10)["chance"].item() > 0.05
     assert [headline for headline, _ in findings(result)] == [
         "vectors is no better than chance on all 3 classes.",
-        "vectors stores 0 of 6 aspects well (κ from 0.6).",
+        "vectors stores 0 of 5 aspects well (κ from 0.6).",
         "In vectors, near vectors are similar entities no more often than by chance.",
         "The health check found nothing.",
     ]

@@ -9,8 +9,8 @@ from scipy.stats import false_discovery_control
 from aspecta.jobs.audit.tables import EARLY, FORGOTTEN, LATE, NOT_LEARNT, STEADY, TASKS, Row
 from aspecta.stats.intervals import with_ends
 from aspecta.stats.paired import CHANCE, PairedAucs
+from aspecta.stats.ranking import FALSE_DISCOVERY_RATE
 
-FALSE_DISCOVERIES = 0.05
 LEAST_LEAD = 0.005
 """A smaller difference in AUC is a tie, however certain it is."""
 _MOSTLY = 0.75  # of what a series gains, for it to count as learnt by the middle checkpoint
@@ -53,7 +53,7 @@ def _aucs(answers: Answers, sources: list[str]) -> list[Row]:
         for number, source in enumerate(sources):
             estimate, p = aucs.estimate(number)
             rows.append(about | {"source": source, "p": p} | with_ends("auc", estimate))
-    return [row | {"at_chance": row["q"] > FALSE_DISCOVERIES} for row in _with_q(rows)]
+    return [row | {"at_chance": row["q"] > FALSE_DISCOVERY_RATE} for row in _with_q(rows)]
 
 
 def _differences(answers: Answers, sources: list[str], pairs: list[tuple[int, int]]) -> list[Row]:
@@ -77,7 +77,7 @@ def _with_q(rows: list[Row]) -> list[Row]:
 
 
 def _ahead(row: Row) -> str | None:
-    if row["q"] > FALSE_DISCOVERIES or abs(row["difference"]) < LEAST_LEAD:
+    if row["q"] > FALSE_DISCOVERY_RATE or abs(row["difference"]) < LEAST_LEAD:
         return None
     return row["first" if row["difference"] > 0 else "second"]
 

@@ -75,8 +75,8 @@ def _levels(audit: AuditTables, own: Row) -> Finding | None:
     """Speak only if F1 falls, and by more than the classes' sizes explain."""
     rows = audit.verdicts.filter(source=own["source"]).drop_nulls("f1")
     rows = rows.join(audit.experiments, left_on="experiment", right_on="name")
-    levels = rows.group_by("level").agg(pl.col("f1", "graph_f1", "chance_f1", "at_chance").mean())
-    levels = levels.with_columns(gain=_gain("f1", "chance_f1")).sort("level").to_dicts()
+    means = rows.group_by("level").agg(pl.col("f1", "graph_f1", "chance_f1", "at_chance").mean())
+    levels = means.with_columns(gain=_gain("f1", "chance_f1")).sort("level").to_dicts()
     if not levels or levels[0]["at_chance"]:
         return None
     top, bottom = levels[0], levels[-1]

@@ -5,11 +5,12 @@ from pathlib import Path
 import polars as pl
 
 from aspecta.jobs.audit.classification import MARGIN
-from aspecta.jobs.audit.comparison import FALSE_DISCOVERIES, LEAST_LEAD
+from aspecta.jobs.audit.comparison import LEAST_LEAD
 from aspecta.jobs.audit.findings import findings, summary
 from aspecta.jobs.audit.standings import DOING, standings
 from aspecta.jobs.audit.tables import TABLES, AuditTables
 from aspecta.results.pages import write_page
+from aspecta.stats.ranking import FALSE_DISCOVERY_RATE
 
 _MOST_DROPPED = 5000
 
@@ -34,7 +35,7 @@ def write_report(audit: AuditTables, path: Path) -> None:
         findings=findings(audit),
         margin=MARGIN,
         least_lead=LEAST_LEAD,
-        rate=FALSE_DISCOVERIES,
+        rate=FALSE_DISCOVERY_RATE,
         data={name: table.to_dicts() for name, table in tables.items()}
         | {"tasks": DOING, "sizes": sizes.filter(pl.col("members") > 0).head(_MOST_DROPPED).rows()},
     )

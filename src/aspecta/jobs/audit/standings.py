@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from aspecta.jobs.audit.comparison import FALSE_DISCOVERIES
 from aspecta.jobs.audit.contests import FEWEST
 from aspecta.jobs.audit.tables import CLASSES, INFERRED, STORED, TRENDS, AuditTables, Row
 from aspecta.results.display import counted
+from aspecta.stats.ranking import FALSE_DISCOVERY_RATE
 
 type Finding = tuple[str, str]
 """A headline and its detail."""
@@ -86,15 +86,19 @@ def _checkpoints(audit: AuditTables) -> Finding:
     for (task,), rows in audit.series.group_by("task", maintain_order=True):
         counts = [f"{n:,} {trend}" for trend in TRENDS if (n := len(rows.filter(trend=trend)))]
         sentences.append(f"{DOING[task].capitalize()}: {listing(counts)}.")
-    sentences.append(f"A change counts at a false-discovery rate of {FALSE_DISCOVERIES:.0%}.")
+    sentences.append(f"A change counts at a false-discovery rate of {FALSE_DISCOVERY_RATE:.0%}.")
     return f"Read as {len(audit.sources)} checkpoints, in the order given:", " ".join(sentences)
 
 
 def _seeds(audit: AuditTables) -> Finding:
+    auc = pl.col("auc")
+    spreads = audit.standings.group_by("task", maintain_order=True).agg(
+        low=auc.min(), high=auc.max(), sd=auc.std()
+    )
     sentences = [
-        f"{DOING[task].capitalize()}: mean AUC runs from {rows['auc'].min():.3f} to "
-        f"{rows['auc'].max():.3f}, with a standard deviation of {rows['auc'].std():.3f}."
-        for (task,), rows in audit.standings.group_by("task", maintain_order=True)
+        f"{DOING[task].capitalize()}: mean AUC runs from {low:.3f} to {high:.3f}, with a standard "
+        f"deviation of {sd:.3f}."
+        for task, low, high, sd in spreads.rows()
     ]
     sentences.append("Another model's lead within that range may be only its seed's.")
     return f"Read as {len(audit.sources)} seeds of one model:", " ".join(sentences)
