@@ -34,6 +34,7 @@ from aspecta.data.graph import build_graph
 from aspecta.jobs.audit.baselines import sdtype_scores
 from aspecta.jobs.audit.classifiers import CLASSIFIERS
 from aspecta.jobs.audit.experiments import Experiment, Sample
+from aspecta.jobs.audit.ward import ward_clusters
 
 sys.path.append(str(Path(__file__).parents[1]))
 from reproduce.catalogue import audit_experiments
@@ -230,6 +231,7 @@ if __name__ == "__main__":
     # Numba compiles once after installation; that is not timed.
     for classify in CLASSIFIERS.values():
         classify(np.eye(20, dtype="f"), np.eye(20, 2, dtype=bool), np.eye(20, dtype="f"), 0)
+    ward_clusters(1 - np.eye(20, dtype="f"), 2)
     for name, part in PARTS.items():
         if name in (arguments.parts or PARTS):
             part(arguments.smoke)

@@ -160,14 +160,14 @@ def test_a_series_shows_what_is_learnt_early_late_and_forgotten():
         ("colour", "learnt early"),
         ("shape", "learnt late"),
         ("size", "forgotten"),
-        ("taste", "steady"),
+        ("taste", "no clear change"),
     }
-    assert set(series.filter(pl.col("task") != "stored")["trend"]) == {"not learnt"}
+    assert set(series.filter(pl.col("task") != "stored")["trend"]) == {"not clearly learnt"}
 
 
 def test_seeds_get_a_spread_and_no_trend():
     result = audit([model(seed, 1, 1, 1) for seed in range(3)], series=True)
-    assert set(result.series["trend"]) == {"steady"}
+    assert set(result.series["trend"]) == {"no clear change"}
     spreads = result.aucs.group_by("task", "group", "name", maintain_order=True).agg(
         pl.col("auc").std()
     )
@@ -180,7 +180,9 @@ def test_seeds_get_a_spread_and_no_trend():
 
 def test_the_opening_sentences_agree_with_the_tables():
     result, checked = rivals(), 0
-    for (headline, detail), other in zip(standings(result), ["parrot", "noise"], strict=True):
+    *pairs, (assumption, _) = standings(result)
+    assert assumption.endswith("assumed to have been seen by parrot, seer and noise.")
+    for (headline, detail), other in zip(pairs, ["parrot", "noise"], strict=True):
         for task, doing in DOING.items():
             aucs = dict(result.standings.filter(task=task)["source", "auc"].rows())
             pair = pl.col("first").is_in(["seer", other]) & pl.col("second").is_in(["seer", other])

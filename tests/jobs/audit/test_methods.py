@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jobs.audit.planted import table
 from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn import cluster
 from sklearn.datasets import make_blobs
 from sklearn.ensemble import RandomForestClassifier
@@ -80,6 +81,15 @@ def test_clusterings_from_shared_distances_are_scikit_learns(method, reference):
     points = make_blobs(300, 8, centers=4, cluster_std=5, random_state=0)[0].astype(np.float32)
     found = CLUSTERERS[method](PointSet(points + 100), 4, 0)
     assert adjusted_rand_score(found, reference.fit_predict(points)) > 0.98
+
+
+@given(st.integers(0, 999), st.integers(3, 60), st.integers(1, 6))
+def test_wards_clusters_are_scipys_and_survive_ties(seed, size, dim):
+    points = np.random.default_rng(seed).standard_normal((size, dim)).astype(np.float32)
+    k = 2 + seed % min(size - 2, 5)
+    expected = fcluster(linkage(points, "ward"), k, "maxclust")
+    assert adjusted_rand_score(CLUSTERERS["ward"](PointSet(points), k, 0), expected) == 1
+    assert len(set(CLUSTERERS["ward"](PointSet(points.round()), k, 0))) == k
 
 
 _ON_NOISE = """

@@ -5,21 +5,22 @@ from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 from sklearn import metrics
 from sklearn.cluster import KMeans, cluster_optics_xi, spectral_clustering
 
-from aspecta.compute.arrays import Floats, Ints
+from aspecta.compute.arrays import Floats, Ints, row_blocks
 from aspecta.compute.rows import Rows
 from aspecta.jobs.audit.experiments import Sample
 from aspecta.jobs.audit.inputs import AuditedVectors
 from aspecta.jobs.audit.scheduling import Task
 from aspecta.jobs.audit.settings import AuditSettings
+from aspecta.jobs.audit.tables import Row
+from aspecta.jobs.audit.ward import ward_clusters
+from aspecta.stats.neighbours import smallest
 
 NOISE = -1
 _NEIGHBOURS = 10  # with the point itself, as scikit-learn counts them
-_BLOCK = 512
+_BLOCK = 16  # rows that stay in the processor's cache
 _COST = 1 / 15  # for each pair of members
 
 
@@ -32,20 +33,20 @@ class PointSet:
         self.coordinates = points / (np.abs(points).max() or 1)
 
     @cached_property
-    def distances(self) -> Floats:
-        squares = np.einsum("ij,ij->i", self.coordinates, self.coordinates)
+    def squares(self) -> Floats:
+        """Half of each squared distance."""
+        halves = np.einsum("ij,ij->i", self.coordinates, self.coordinates) / 2
         gaps = self.coordinates @ self.coordinates.T
-        gaps *= -2
-        gaps += squares
-        gaps += squares[:, None]
+        for rows in row_blocks(len(gaps), _BLOCK):
+            np.maximum(halves[rows, None] + halves - gaps[rows], 0, out=gaps[rows])
         np.fill_diagonal(gaps, 0)
-        return np.sqrt(np.maximum(gaps, 0, out=gaps), out=gaps)
+        return gaps
 
     @cached_property
     def neighbours(self) -> Ints:
         k = min(_NEIGHBOURS, len(self.coordinates))
-        blocks = np.split(self.distances, range(_BLOCK, len(self.coordinates), _BLOCK))
-        return np.concatenate([np.argpartition(block, k - 1)[:, :k].copy() for block in blocks])
+        blocks = row_blocks(len(self.coordinates), _BLOCK)
+        return np.concatenate([smallest(self.squares[rows].copy(), k) for rows in blocks])
 
 
 def _kmeans(points: PointSet, k: int, seed: int) -> Ints:
@@ -53,8 +54,9 @@ def _kmeans(points: PointSet, k: int, seed: int) -> Ints:
 
 
 def _ward(points: PointSet, k: int, seed: int) -> Ints:
-    merges = linkage(squareform(points.distances, checks=False), "ward")
-    return fcluster(merges, k, "maxclust")
+    found = ward_clusters(points.squares, k)
+    del points.squares  # which Ward has overwritten
+    return found
 
 
 def _spectral(points: PointSet, k: int, seed: int) -> Ints:
@@ -78,11 +80,14 @@ def _optics(points: PointSet, k: int, seed: int) -> Ints:
     for position in range(size):
         ordering[position] = point = nearest.argmin()
         reachability[point], nearest[point], waiting[point] = nearest[point], np.inf, False
-        closer = np.flatnonzero((points.distances[point] < nearest) & waiting)
-        nearest[closer], predecessor[closer] = points.distances[point, closer], point
+        closer = np.flatnonzero((points.squares[point] < nearest) & waiting)
+        nearest[closer], predecessor[closer] = points.squares[point, closer], point
     with np.errstate(divide="ignore", invalid="ignore"):
         return cluster_optics_xi(
-            reachability=reachability, predecessor=predecessor, ordering=ordering, min_samples=2
+            reachability=np.sqrt(reachability),
+            predecessor=predecessor,
+            ordering=ordering,
+            min_samples=2,
         )[0]
 
 
@@ -102,22 +107,18 @@ def clustering_task(sample: Sample, source: AuditedVectors, settings: AuditSetti
     return Task(_COST * len(points) ** 2, work, columns)
 
 
-def cluster(
-    points: Rows, classes: Ints, k: int, methods: Iterable[str], seed: int
-) -> list[dict[str, object]]:
+def cluster(points: Rows, classes: Ints, k: int, methods: Iterable[str], seed: int) -> list[Row]:
     """Score each method's clustering. OPTICS's noise counts as one cluster, as in the paper."""
     shared = PointSet(points.read())
     measurable = len(np.unique(classes)) > 1 and k < len(points)
-    rows: list[dict[str, object]] = []
-    for method in methods:
-        rows.append({"method": method, "sampled": len(points)})
-        if measurable:
-            found = CLUSTERERS[method](shared, k, seed)
-            rows[-1] |= _agreement(classes, found)
-            rows[-1]["clusters"] = len(np.unique(found[found != NOISE]))
-            if method == "optics":
-                rows[-1]["noise"] = float(np.mean(found == NOISE))
-    return rows
+    rows: dict[str, Row] = {name: {"method": name, "sampled": len(points)} for name in methods}
+    # Ward goes last, since it uses up the distances.
+    for method in sorted(rows, key=lambda name: name == "ward") if measurable else ():
+        found = CLUSTERERS[method](shared, k, seed)
+        rows[method] |= _agreement(classes, found) | {"clusters": len(set(found) - {NOISE})}
+        if method == "optics":
+            rows[method]["noise"] = float(np.mean(found == NOISE))
+    return list(rows.values())
 
 
 def _agreement(classes: Ints, found: Ints) -> dict[str, float]:

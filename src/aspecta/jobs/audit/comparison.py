@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from aspecta.jobs.audit.tables import EARLY, FORGOTTEN, LATE, NOT_LEARNT, STEADY, TASKS, Row
+from aspecta.jobs.audit.tables import EARLY, FORGOTTEN, LATE, NOT_LEARNT, TASKS, UNCHANGED, Row
 from aspecta.stats.intervals import with_ends
 from aspecta.stats.paired import CHANCE, PairedAucs
 from aspecta.stats.ranking import FALSE_DISCOVERY_RATE
@@ -94,6 +94,6 @@ def _course(aucs: list[Row], against_last: list[Row]) -> Row:
     elif ahead[middle] and curve[middle] - start < _MOSTLY * (curve[-1] - start):
         trend = LATE
     else:
-        trend = EARLY if ahead[0] else STEADY
+        trend = EARLY if ahead[0] else UNCHANGED
     figures = {"first_auc": curve[0], "best_auc": curve.max(), "last_auc": curve[-1]}
     return {"trend": trend, **figures, "mean_auc": curve.mean(), "sd": curve.std(ddof=1)}

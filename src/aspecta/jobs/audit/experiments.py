@@ -113,7 +113,9 @@ def without_small_classes(
             f"No usable class: each needs {min_size} members with vectors, and "
             f"{counts}. Name larger classes, or lower --min-size."
         )
-    return ClassSelection(kept, dropped, () if kept else lone)
+    if kept:
+        return ClassSelection(kept, dropped)
+    return ClassSelection([], [each for each in dropped if each.code not in lone], lone)
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,11 +75,12 @@ def _variance_figures(centred: Floats, sampled: float) -> dict[str, float]:
     total, top = variances.sum(), int(variances.argmax())
     if not total:
         return with_ends("effective_dim", (0.0, 0.0, 0.0))
-    if size > dim:
-        product = centred.T @ centred
+    product = centred.T @ centred if size > dim else centred @ centred.T
+    if sampled == 1:
+        projections = np.zeros(size)  # exact figures need no jackknife
+    elif size > dim:
         projections = np.einsum("ij,ij->i", centred @ product, centred)
     else:
-        product = centred @ centred.T
         projections = np.einsum("ij,ij->i", product, product)
     # Without a row x, the scatter matrix is less by `correction` times x xᵀ.
     correction = size / (size - 1)

@@ -99,10 +99,7 @@ class Inputs:
                 f"No two classes with {settings.min_size} members (--min-size) are to be told "
                 "apart, so only aspects and the other checks are audited."
             )
-        dropped = [
-            each for each in inputs.selection.dropped if each.code not in inputs.selection.lone
-        ]
-        if named and dropped:
+        if named and (dropped := inputs.selection.dropped):
             reasons = (f"{graph.class_labels[each.code]} ({each.reason})" for each in dropped)
             log.warning(f"Dropped: {', '.join(reasons)}.")
         if types.relations:

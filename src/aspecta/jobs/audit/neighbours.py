@@ -6,6 +6,7 @@ similar as the Jaccard overlap of their (relation, direction, neighbour) sets.
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -61,21 +62,22 @@ def _overlaps(
     found = [nearest(points.read(), queries, sizes[-1], "cosine") for points in sources.values()]
 
     overlaps = np.empty((len(sizes), len(sources), len(queries)))
-    chance = np.empty((len(sizes), len(queries)))
-    step = max(1, _CELLS_PER_BLOCK // candidates)
-    for block in row_blocks(len(queries), step):
-        own = queries[block]
-        shared = (features[own] @ holders).toarray()
-        shared[np.arange(len(own)), own] = 0
-        jaccard = shared / np.maximum(degrees[own, None] + degrees - shared, 1)
-        best = -np.sort(np.partition(-jaccard, sizes[-1] - 1)[:, : sizes[-1]])
-        for row, k in enumerate(sizes):
-            similar = (jaccard >= best[:, k - 1, None]) & (jaccard > 0)
-            count = similar.sum(axis=1)
-            chance[row, block] = k * count / (candidates - 1) / np.minimum(count, k)
+    chance, ks = np.empty((len(sizes), len(queries))), np.array(sizes)
+    for block in row_blocks(len(queries), max(1, _CELLS_PER_BLOCK // candidates)):
+        shared = features[queries[block]] @ holders
+        for at, span in enumerate(pairwise(shared.indptr), block.start):
+            others, counts = shared.indices[slice(*span)], shared.data[slice(*span)]
+            jaccard = counts / (degrees[queries[at]] + degrees[others] - counts)
+            jaccard[others == queries[at]] = 0
+            ranked = np.sort(jaccard)[1:]
+            least = ranked[-np.minimum(ks, len(ranked))]
+            similar = len(ranked) - ranked.searchsorted(least)
+            chance[:, at] = ks * similar / (candidates - 1) / np.minimum(similar, ks)
+            by_entity = np.zeros(candidates)
+            by_entity[others] = jaccard
             for column, neighbours in enumerate(found):
-                hits = np.take_along_axis(similar, neighbours[block, :k], axis=1).sum(axis=1)
-                overlaps[row, column, block] = hits / np.minimum(count, k)
+                hits = (by_entity[neighbours[at]] >= least[:, None]).cumsum(axis=1)
+                overlaps[:, column, at] = hits[range(len(ks)), ks - 1] / np.minimum(similar, ks)
 
     return [
         {

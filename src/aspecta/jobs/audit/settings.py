@@ -26,7 +26,7 @@ class AuditSettings(ProbeSettings):
     max_members: int = Field(default=10_000, ge=100)
     """A larger experiment is classified on a sample of this size."""
     max_clustered: int = Field(default=3000, ge=100, le=30_000)
-    """The same for clustering, which needs 12 bytes for each pair of members."""
+    """The same for clustering, which needs 4 bytes for each pair of members."""
     probe: Probe = "linear"
     """The probe for the aspects' κ."""
     series: bool = False

@@ -17,7 +17,7 @@ DOING = {
 
 
 def standings(audit: AuditTables) -> list[Finding]:
-    """Set the source with the best mean AUC against each other one, or a series' last and first."""
+    """Set the best source against each other one, or a series' last against its first and best."""
     sources = audit.sources["source"].to_list()
     if len(sources) < 2:
         return []
@@ -28,16 +28,20 @@ def standings(audit: AuditTables) -> list[Finding]:
                 f"No class or aspect has {FEWEST} members on each side. Lower --min-count.",
             )
         ]
+    best, *others = sorted(
+        sources, key=lambda source: -audit.standings.filter(source=source)["auc"].sum()
+    )
     if audit.settings.series:
-        found = [_pair(audit, sources[-1], sources[0]), _checkpoints(audit), _seeds(audit)]
+        found = [_pair(audit, sources[-1], s) for s in sources[:-1] if s in (sources[0], best)]
+        found += [_checkpoints(audit), _seeds(audit)]
     else:
-        best, *others = sorted(
-            sources, key=lambda source: -audit.standings.filter(source=source)["auc"].sum()
-        )
         found = [_pair(audit, best, other) for other in others]
     if INFERRED not in audit.comparisons["task"] and len(audit.aspects):
         detail = f"No aspect has {FEWEST} facts on each side that every model was kept from."
         found.append(("Inferring was not compared.", detail))
+    elif assumed := audit.sources.filter(trained_on="train split")["source"].to_list():
+        headline = f"Only the train split is assumed to have been seen by {listing(assumed)}."
+        found.append((headline, "Training on the other facts would pass for inferring them."))
     return found
 
 
@@ -82,12 +86,14 @@ def _task(row: Row, one: str, differences: pl.DataFrame) -> str:
 
 
 def _checkpoints(audit: AuditTables) -> Finding:
-    sentences = []
+    sentences, rate = [], FALSE_DISCOVERY_RATE
     for (task,), rows in audit.series.group_by("task", maintain_order=True):
         counts = [f"{n:,} {trend}" for trend in TRENDS if (n := len(rows.filter(trend=trend)))]
         sentences.append(f"{DOING[task].capitalize()}: {listing(counts)}.")
-    sentences.append(f"A change counts at a false-discovery rate of {FALSE_DISCOVERY_RATE:.0%}.")
-    return f"Read as {len(audit.sources)} checkpoints, in the order given:", " ".join(sentences)
+    sentences.append(
+        f"“Forgotten” includes partial losses. The false-discovery rate is {rate:.0%}."
+    )
+    return f"Read as {len(audit.sources)} checkpoints, in the order given.", " ".join(sentences)
 
 
 def _seeds(audit: AuditTables) -> Finding:
@@ -101,4 +107,4 @@ def _seeds(audit: AuditTables) -> Finding:
         for task, low, high, sd in spreads.rows()
     ]
     sentences.append("Another model's lead within that range may be only its seed's.")
-    return f"Read as {len(audit.sources)} seeds of one model:", " ".join(sentences)
+    return f"Read as {len(audit.sources)} seeds of one model.", " ".join(sentences)

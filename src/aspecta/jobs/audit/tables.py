@@ -16,12 +16,12 @@ SAW_TYPES = "ahead, but saw types"
 """The verdict in place of BEATS for vectors that were trained on the answers."""
 TASKS = CLASSES, STORED, INFERRED = "classes", "stored", "inferred"
 """What models are compared at."""
-TRENDS = EARLY, LATE, FORGOTTEN, STEADY, NOT_LEARNT = (
+TRENDS = EARLY, LATE, FORGOTTEN, UNCHANGED, NOT_LEARNT = (
     "learnt early",
     "learnt late",
     "forgotten",
-    "steady",
-    "not learnt",
+    "no clear change",
+    "not clearly learnt",
 )
 COMPARING = ("comparisons", "standings", "differences", "aucs", "series")
 _IN_EACH_EXPERIMENT = ("classification", "clustering", "verdicts", "class_scores")
