@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from aspecta import InputError
-from aspecta.base import folders
+from aspecta.base import drafts, folders
 from aspecta.base.folders import output_file, output_folder
 
 KILLED_WHILE_WRITING = """
@@ -61,7 +61,7 @@ def test_the_folder_is_whole_at_every_line_of_a_rerun(tmp_path):
     (out / "notes").write_text("mine")
 
     def look(frame, *_):
-        if frame.f_code.co_filename != folders.__file__:
+        if frame.f_code.co_filename not in (drafts.__file__, folders.__file__):
             return None
         seen.add(tuple((out / n).exists() and (out / n).read_text() for n in ("a", "notes")))
         return look

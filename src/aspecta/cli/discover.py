@@ -1,6 +1,6 @@
 """`aspecta discover`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -97,9 +97,10 @@ def discover(
     settings_for(method, settings)  # a fault in these shows before a large graph is read
     source = reading.read(graph), read_vectors(vectors, ids=ids)
     found = job.discover(*source, class_, method=method, **settings)
-    found.save(out)
+    inputs = {"vectors": vectors, "ids": ids, "aspects": out / ASPECT_FILE, **changed(reading)}
+    command = command_line("fit", graph, **inputs, out=free_name(f"{out}-space"))
+    replace(found, command=command).save(out)
     files = [str(out / ASPECT_FILE)] if found.aspect_file else []
     print_result(found, json, report=out, files=files)
-    for file in [] if json else files:
-        inputs = {"vectors": vectors, "ids": ids, "aspects": file, **changed(reading)}
-        print_next(command_line("fit", graph, **inputs, out=free_name(f"{out}-space")))
+    if files and not json:
+        print_next(command)

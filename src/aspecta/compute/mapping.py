@@ -64,14 +64,14 @@ class FileMap(mmap.mmap):
 
 
 def map_file(stream: IO[bytes], path: Path) -> FileMap:
-    """All of an open file, read-only."""
+    """Map the whole of an open file, read-only."""
     mapping = FileMap(stream.fileno(), 0, access=mmap.ACCESS_READ)
     mapping.path = path.resolve()
     return mapping
 
 
 def temporary_map(size: int) -> FileMap:
-    """A writable map of a new file that ends with the process."""
+    """Map a new, writable file that is deleted when the process ends."""
     folder = scratch_folder.get() or tempfile.gettempdir()
     with tempfile.TemporaryFile(dir=folder) as file:
         try:
@@ -104,7 +104,7 @@ def map_start(mapping: mmap.mmap) -> int:
 
 
 def verify(view: NDArray[Any], rows: Ints | None = None) -> NDArray[Any]:
-    """Return the array once it, or these rows of it, are seen to match their file's checksums."""
+    """Check the array, or these rows of it, against its file's checksums, and return it."""
     mapping, _ = map_of(view) or (None, None)
     if isinstance(mapping, FileMap) and mapping.unverified is not None and view.size:
         low, high = (bound - map_start(mapping) for bound in byte_bounds(view))

@@ -21,7 +21,7 @@ _MOST_BYTES_KEPT = 1 << 30
 
 
 def new_matrix(shape: tuple[int, ...], dtype: DTypeLike, order: Any = "C") -> NDArray[Any]:
-    """An array to fill: in memory if it is small, else in a file that ends with the process."""
+    """Make an empty array: in memory if it is small, and otherwise in a temporary file."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size <= sizes().bytes_in_memory:
         return np.empty(shape, dtype, order)
@@ -37,7 +37,7 @@ def rows_per_block(row_bytes: int) -> int:
 
 
 def blocks(*matrices: NDArray[Any], axis: int = 0) -> Iterator[slice]:
-    """Slices of about a block over the matrices' rows, or with `axis=1` their columns.
+    """Yield slices of the matrices' rows, or of their columns, that fill about a block each.
 
     Each slice's pages are given back when the next is asked for.
     """
@@ -120,7 +120,7 @@ def save_npy(path: Path, matrix: NDArray[Any], positions: Ints | None = None) ->
 
 
 def _ascending(matrix: NDArray[Any], rows: Ints | None) -> Iterator[tuple[slice, NDArray[Any]]]:
-    """All rows, or these ascending ones, a block at a time, each with its place among them."""
+    """Yield all rows, or these ascending ones, in blocks, each with its slice of the result."""
     for part in blocks(matrix):
         place = part if rows is None else slice(*np.searchsorted(rows, [part.start, part.stop]))
         yield place, matrix[part if rows is None else rows[place]]

@@ -18,8 +18,8 @@ Reader = Callable[[Ints], Floats]
 
 
 @dataclass(frozen=True)
-class Stamped:
-    """A file as it was when it was first read."""
+class FileVersion:
+    """A file's path, size and time of change, by which a later reader sees if it has changed."""
 
     path: Path
     size: int
@@ -31,7 +31,7 @@ class Stamped:
         return cls(path.resolve(), status.st_size, status.st_mtime_ns)
 
     def checked(self) -> Path:
-        """The path, once it is seen to lead to the same file here and now."""
+        """Return the path, or raise if the file is missing or has changed."""
         if not self.path.is_file() or self.of(self.path) != self:
             raise InputError(
                 f"{self.path} is missing or has changed since it was opened. Every worker must "
@@ -42,7 +42,7 @@ class Stamped:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Some rows of a matrix. Pickled, they are their place in the files if there is a `reader`."""
+    """Some rows of a matrix. With a `reader`, only their positions are pickled, not their data."""
 
     source: Reader
     positions: Ints
@@ -52,7 +52,7 @@ class Rows:
 
     @classmethod
     def of(cls, matrix: Floats | Rows) -> Rows:
-        """All of a matrix's rows. float64 stays so, and anything less becomes float32."""
+        """Take all of a matrix's rows, to be read as float32 unless they are float64."""
         if isinstance(matrix, Rows):
             return matrix
         dtype = np.promote_types(matrix.dtype, np.float32)
@@ -68,7 +68,7 @@ class Rows:
         return np.asarray(self.source(self.positions), self.dtype)
 
     def through(self, change: Callable[[Floats], Floats]) -> Rows:
-        """The same rows, changed as they are read."""
+        """Return the same rows, with `change` applied whenever they are read."""
         reader = self.reader and partial(_changed, change, self.reader)
         return replace(self, source=partial(_changed, change, self.source), reader=reader)
 
@@ -95,11 +95,11 @@ def _changed(change: Callable[[Floats], Floats], read: Reader, positions: Ints) 
 
 
 def file_reader(matrix: Floats) -> Reader | None:
-    """A reader for a matrix that is mapped, read-only, from the whole of a named file."""
+    """Return a reader if the matrix is mapped, read-only, from the whole of a named file."""
     mapped, path = mapping.map_of(matrix) or (None, None)
     if mapped is None or path is None or matrix.flags.writeable or not path.is_file():
         return None
-    file = Stamped.of(path)
+    file = FileVersion.of(path)
     # The offset below is one in the file only if the map starts where the file does.
     if file.size != len(mapped):
         return None
@@ -108,7 +108,7 @@ def file_reader(matrix: Floats) -> Reader | None:
 
 
 def _read_rows(
-    file: Stamped,
+    file: FileVersion,
     offset: int,
     shape: tuple[int, ...],
     dtype: str,

@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from aspecta.base.errors import InputError, examples
-from aspecta.compute.rows import Stamped
+from aspecta.compute.rows import FileVersion
 from aspecta.data.ids import check_count
 from aspecta.formats.files import UnpackedCopy, check_growth, is_packed
 from aspecta.formats.partitions import Keys, contents, part_files
@@ -21,7 +21,7 @@ class ParquetPart:
     """One file of a table. It can be pickled, and so read by a worker."""
 
     name: str
-    file: Stamped
+    file: FileVersion
     keys: Keys
     rows: int
 
@@ -86,18 +86,18 @@ def _footer(path: Path, keys: Keys) -> tuple[ParquetPart, list[str]]:
     check_growth(path, rows * len(own))
     # Polars keeps a partition's column in the files too.
     keys = {name: value for name, value in keys.items() if name not in own}
-    return ParquetPart(str(path), Stamped.of(path), keys, rows), [*own, *keys]
+    return ParquetPart(str(path), FileVersion.of(path), keys, rows), [*own, *keys]
 
 
 def _scan(path: Path, keys: Keys) -> pl.LazyFrame:
-    copy = _unpacked(Stamped.of(path)) if is_packed(path.resolve()) else None
+    copy = _unpacked(FileVersion.of(path)) if is_packed(path.resolve()) else None
     source = copy.file if copy else path.resolve()
     scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
     return scan.with_columns(pl.lit(value, pl.String).alias(name) for name, value in keys.items())
 
 
 @lru_cache(maxsize=1)
-def _unpacked(packed: Stamped) -> UnpackedCopy:
+def _unpacked(packed: FileVersion) -> UnpackedCopy:
     """Unpack a compressed file once for all blocks, since Parquet is not read front to back."""
     return UnpackedCopy(packed.path)
 

@@ -12,8 +12,9 @@ import numpy as np
 import polars as pl
 from filelock import FileLock, Timeout
 
+from aspecta.base.drafts import keep_access
 from aspecta.base.errors import InputError
-from aspecta.base.folders import is_in_result, keep_access, output_file
+from aspecta.base.folders import is_in_result, output_file
 from aspecta.base.notes import progress
 from aspecta.base.sizes import sizes
 from aspecta.compute import matrices

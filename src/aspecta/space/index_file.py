@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from aspecta.base.drafts import draft
 from aspecta.base.errors import InputError
-from aspecta.base.folders import MARKER, draft
+from aspecta.base.folders import MARKER
 from aspecta.compute import mapping, matrices
 from aspecta.compute.checksums import StoredFiles, write_checksums
 from aspecta.space.approximate import Contents, Figures, Index, new_graph

@@ -1,4 +1,7 @@
+import html
 import json
+import re
+import shlex
 from itertools import combinations
 
 import numpy as np
@@ -157,6 +160,15 @@ def test_bad_input_is_named(world, cli, tmp_path, options, message):
     assert run.status == 2
     assert message in run.err
     assert not (tmp_path / "out").exists()
+
+
+def test_the_reports_next_command_runs_as_it_stands(world, cli, tmp_path):
+    source, out = [world.folder / "graph", "--vectors", world.folder / "vectors"], tmp_path / "a b"
+    cli("discover", *source, "--out", out, "--probe", "linear", "--budget", 2)
+    page = (out / "report.html").read_text(encoding="utf-8")
+    _, *words = shlex.split(html.unescape(re.search('id="next".*>(.*)</pre>', page)[1]))
+    assert words[0] == "fit" and cli(*words).status == 0
+    assert "τ" not in page
 
 
 @settings(max_examples=12)

@@ -80,7 +80,7 @@ def run_tasks[Item, Result](
     Args:
         description: For the progress bar.
         work: Sent to the workers once. Bind to it what all items share.
-        costs: One for each item, in any unit. Put the dearest items first.
+        costs: One for each item, in any unit. Put the costliest items first.
         all_kept: `receive` keeps every result, so any number may wait behind a slow task.
     """
     if len(costs) < 2 or threads.inside_task():
@@ -122,7 +122,7 @@ def run_tasks[Item, Result](
 def _starting[Item](
     work: Callable[[Item], Any], count: int, cluster: Cluster | None
 ) -> Iterator[tuple[Callable[[Item], Future[Any]], Callable[[], int]]]:
-    """How to start a task from its item, and how many may be under way."""
+    """Yield a function that starts a task, and one that says how many may run at once."""
     if cluster:
         with cluster.sending(_unpickled, _pickled(work)) as send:
             yield lambda item: send(_pickled(item)), cluster.width

@@ -66,8 +66,8 @@ def probe_candidates(
             measure(columns[open_], settings.probe)
         advance(len(columns))
 
-    sources = np.unique(candidates.source_of[wanted])
-    groups = [np.flatnonzero(wanted & (candidates.source_of == source)) for source in sources]
+    entries = np.unique(candidates.entry_of[wanted])
+    groups = [np.flatnonzero(wanted & (candidates.entry_of == entry)) for entry in entries]
     with progress("Checking aspects", int(wanted.sum())) as advance:
         parallel_map(check, groups)
     return tables

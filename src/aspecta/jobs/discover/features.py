@@ -12,7 +12,7 @@ import polars as pl
 from aspecta.compute.arrays import Bools, Floats, Ints
 from aspecta.jobs.discover.autoencoder import train
 from aspecta.jobs.discover.matching import best_matches
-from aspecta.jobs.discover.merging import merged_into
+from aspecta.jobs.discover.merging import representatives
 from aspecta.jobs.discover.search import PathSearch
 from aspecta.jobs.discover.settings import SparseSettings
 from aspecta.jobs.discover.study import Proposal, Study
@@ -41,7 +41,7 @@ def propose(study: Study, settings: SparseSettings) -> Proposal:
 
     matches = best_matches(strengths(), labels, test, settings.min_match)
     firing = (by_feature > 0).sum(axis=1)
-    into = merged_into(pool)
+    into = representatives(pool)
     rows = [_summary("sparse autoencoder", matches, into, error, int((firing == 0).sum()))]
     for name, directions in _baselines(training, settings).items():
         others = best_matches((points @ d for d in directions), labels, test, settings.min_match)

@@ -19,7 +19,7 @@ from aspecta.data.vectors import Vectors
 from aspecta.formats import read_graph, read_vectors
 from aspecta.jobs.discover.budget import ExplainedVariance
 from aspecta.jobs.discover.checking import beyond_chance, probe_candidates
-from aspecta.jobs.discover.merging import merged_into
+from aspecta.jobs.discover.merging import representatives
 from aspecta.jobs.discover.result import KEPT, Discovery, discovery
 from aspecta.jobs.discover.settings import METHODS, DiscoverySettings, settings_for
 from aspecta.jobs.discover.study import Proposal, Study
@@ -54,7 +54,7 @@ def discover(
     graph, vectors = read_graph(graph), read_vectors(vectors)
     study = _study(graph, vectors, class_, options)
     proposal: Proposal = resolve_name(METHODS[method][0])(study, options)
-    table, kept = _decided(proposal, options)
+    table, kept = _keep_or_drop(proposal, options)
     about = {
         "method": method,
         "class": study.group.id,
@@ -89,11 +89,11 @@ def _study(graph: Graph, vectors: Vectors, name: str | None, settings: Discovery
     return Study(miner, group, members, aligned.points(members).read(), population)
 
 
-def _decided(proposal: Proposal, settings: DiscoverySettings) -> tuple[pl.DataFrame, Bools]:
-    """A row for each candidate, with its figures and its fate; and which are kept."""
+def _keep_or_drop(proposal: Proposal, settings: DiscoverySettings) -> tuple[pl.DataFrame, Bools]:
+    """Return a table of the candidates with their figures and fates, and a mask of those kept."""
     candidates, test = proposal.candidates, proposal.test
     labelling = candidates.labelling
-    into = merged_into(candidates)
+    into = representatives(candidates)
     distinct = into == np.arange(len(into))
     tables = probe_candidates(candidates, distinct, test, settings)
     choosing = kappa(tables.choosing)

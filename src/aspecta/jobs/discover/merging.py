@@ -11,10 +11,12 @@ _OVERLAP = 0.5  # of each side of the merged aspect, on which the other must be 
 _BLOCK = 8192
 
 
-def merged_into(candidates: Candidates) -> Ints:
-    """For each aspect, the aspect that stands for it: itself, or one with the same or the
-    opposite labels. The shorter path stands, and then the one known on more members."""
-    labels, width = candidates.labelling.labels, len(candidates.source_of)
+def representatives(candidates: Candidates) -> Ints:
+    """Return each aspect's representative: itself, or one with the same or the opposite labels.
+
+    The shorter path is preferred, and then the aspect that is known for more members.
+    """
+    labels, width = candidates.labelling.labels, len(candidates.entry_of)
     both, own, shared = np.zeros((3, width, width), dtype=np.float32)
     for rows in row_blocks(len(labels), _BLOCK):
         block = labels[rows]
@@ -25,9 +27,9 @@ def merged_into(candidates: Candidates) -> Ints:
     spread = own * (shared - own)
     correlation = (both * shared - own * own.T) / np.sqrt(np.maximum(spread * spread.T, 1))
 
-    sources = [candidates.sources[position] for position in candidates.source_of]
-    lengths = np.array([source.length for source in sources])
-    first = np.unique([(s.entry.relation or [""])[0] for s in sources], return_inverse=True)[1]
+    entries = [candidates.entries[position] for position in candidates.entry_of]
+    lengths = np.array([each.length for each in entries])
+    first = np.unique([(e.entry.relation or [""])[0] for e in entries], return_inverse=True)[1]
     value = candidates.labelling.aspects["value"].rank("dense").to_numpy()
     # Being born in Brazil and playing there go together, and are still two things.
     akin = (first[:, None] == first) | (lengths[:, None] * lengths == 1)

@@ -14,6 +14,7 @@ from aspecta.results.result import Answer, write_json
 
 KEPT = "kept"
 ASPECT_FILE = "aspects.toml"
+_NEXT_IN_PYTHON = f'aspecta.fit(graph, vectors, aspects="THIS_FOLDER/{ASPECT_FILE}")'
 _AXES_SHOWN = 30
 _FATES = {
     "merged": "said the same as another",
@@ -33,6 +34,8 @@ class Discovery(Answer):
 
     aspect_file: str | None
     """The text of the aspect file; None if nothing was kept."""
+    command: str | None = None
+    """The `aspecta fit` command for that file, if the inputs' paths are known."""
 
     kind: ClassVar[str] = "discover"
 
@@ -48,6 +51,7 @@ class Discovery(Answer):
             folder / "report.html",
             title=f"Aspects of {document['name']}, found by {document['method']}",
             data=document,
+            next_step=self.command or _NEXT_IN_PYTHON,
             median=self.axes["kappa"].median(),
             findings=[section for section in self.sections if not section.header],
         )
@@ -66,7 +70,7 @@ def discovery(
     sections = [_outcome(axes, dropped, explained), *proposal.sections]
     if not len(axes):
         return Discovery(parts, sections, None)
-    tables = [source.table() for source in kept.sources]
+    tables = [proposed.table() for proposed in kept.entries]
     header = tomli_w.dumps({"name": about["name"], "class": about["class"]})
     text = "\n[[aspect]]\n".join([header, *map(tomli_w.dumps, tables)])
     return Discovery(parts, [_best(axes), *sections], text)

@@ -1,7 +1,7 @@
 """The path search: which aspects the graph can state about a class. It never sees the vectors.
 
-A relation whose values are too many to pass τ is lifted: to its values' classes, along one more
-relation, or up a hierarchy. Each lift is sized before it is followed, so hubs and cycles are cheap.
+A relation whose values are each too rare is lifted to coarser ones: its values' classes, the values
+of a further relation, or a level of a hierarchy. A lift's size is checked before it is followed.
 """
 
 from collections.abc import Iterator
@@ -26,8 +26,8 @@ from aspecta.jobs.discover.study import Candidates, Proposal, ProposedEntry, Stu
 from aspecta.results.display import Section
 from aspecta.stats.sampling import held_out
 
-_COARSE = 0.8  # a relation whose frequent values hold this share of its facts needs no lift
-_REACH = 0.2  # of a relation's facts, that a further step must apply to
+_COARSE_ENOUGH = 0.8  # a relation whose frequent values hold this share of its facts needs no lift
+_LEAST_REACH = 0.2  # of a relation's facts, that a further step must apply to
 _MOST_ONWARD = 3  # further steps tried for one relation
 _MOST_LEVELS = 4
 _MOST_FAN_OUT = 32  # ends for each fact, on average
@@ -45,14 +45,17 @@ def propose(study: Study, settings: DiscoverySettings) -> Proposal:
     candidates = search.candidates()
     paths = pl.DataFrame(search.tried, schema=_PATH_SCHEMA, orient="row")
     fruitful = paths.filter(pl.col("aspects") > 0)
-    note = f"{len(fruitful):,} of the {len(paths):,} that were tried have values that pass τ."
+    note = (
+        f"{len(fruitful):,} of the {len(paths):,} that were tried have a frequent value: one that "
+        f"at least {settings.min_count:,} members, and {100 * settings.min_share:g}% of them, have."
+    )
     test = held_out(candidates.labelling.packed, settings.seed)
     return Proposal(candidates, test, {"paths": paths}, [Section("Paths.", note=note)])
 
 
 @dataclass(frozen=True, eq=False)
 class _Link:
-    """A relation in one direction, as a way onward from values."""
+    """A relation in one direction, which a path can follow as its second step."""
 
     step: Step
     matrix: sparse.csr_array
@@ -71,33 +74,33 @@ class PathSearch:
         self.tried: list[tuple[str, int | None, int, str]] = []
 
     def candidates(self) -> Candidates:
-        sources = [*self._types(), *self._literals()]
+        entries = [*self._types(), *self._literals()]
         direct = {
-            step: self._source(Entry(relation=[step.text(self.graph)]))
+            step: self._proposed(Entry(relation=[step.text(self.graph)]))
             for step in self._first_steps()
         }
-        by_size = sorted((source.facts for source in direct.values()), key=lambda f: -len(f.pairs))
+        by_size = sorted((each.facts for each in direct.values()), key=lambda f: -len(f.pairs))
         repeated = {repeat.smaller: repeat.larger for repeat in repeats(by_size)}
-        for step, source in direct.items():
-            sources.append(source)
-            facts = source.facts
-            if np.isin(facts.pairs[:, 1], source.values).mean() >= _COARSE:
+        for step, proposed in direct.items():
+            entries.append(proposed)
+            facts = proposed.facts
+            if np.isin(facts.pairs[:, 1], proposed.values).mean() >= _COARSE_ENOUGH:
                 continue
             if facts in repeated:
                 note = f"not lifted: it repeats {repeated[facts].label}"
                 self.tried.append((f"{facts.label} → …", None, 0, note))
             else:
-                sources += map(self._source, self._lifts(step, facts))
-        return Candidates(self.study, [source for source in sources if len(source.values)])
+                entries += map(self._proposed, self._lifts(step, facts))
+        return Candidates(self.study, [proposed for proposed in entries if len(proposed.values)])
 
-    def _source(self, entry: Entry) -> ProposedEntry:
+    def _proposed(self, entry: Entry) -> ProposedEntry:
         """Facts come from the aspect-file reader, so a written file gives the same aspects."""
         miner, members = self.study.miner, self.study.members
         facts = entry_facts(miner, members, entry).among(self.inside)
         values = frequent_values(facts, len(members), miner.thresholds)
         if entry.value_types:
             values = _narrowest_first(self.graph, values)
-        note = "" if len(values) else "no value passes τ with enough members on each side"
+        note = "" if len(values) else "no value is frequent, with enough members on each side"
         self.tried.append((facts.label, len(facts.holders), len(values), note))
         return ProposedEntry(entry, facts, values)
 
@@ -116,7 +119,7 @@ class PathSearch:
         held = literals["relation"].filter(self.inside[literals["entity"].to_numpy()])
         for relation in literal_relations(self.graph)[0]:
             if relation not in self.graph.relations and (held == relation).sum() >= self.fewest:
-                yield self._source(Entry(relation=[relation]))
+                yield self._proposed(Entry(relation=[relation]))
 
     def _first_steps(self) -> Iterator[Step]:
         for reverse in (False, True):
@@ -137,7 +140,7 @@ class PathSearch:
         order = np.lexsort((-reach, np.array([not link.nested for link in self._links])))
         back = Step(first.relation, not first.reverse, False)
         onward = []
-        for link in (self._links[at] for at in order if reach[at] >= _REACH):
+        for link in (self._links[at] for at in order if reach[at] >= _LEAST_REACH):
             if link.step == back:
                 continue
             if shares @ link.degrees[values] > _MOST_FAN_OUT:
@@ -156,11 +159,11 @@ class PathSearch:
             yield from [Entry(relation=climb, to=to) for to in levels] or [Entry(relation=climb)]
 
     def _levels(self, above: sparse.csr_array, values: Ints, shares: Floats) -> list[int]:
-        """The classes at which to stop a climb: country and continent, but not "place".
+        """Choose the classes at which to stop going up a hierarchy: "country", but not "place".
 
-        A level is passed by most climbs, and is not where most of them start. It gives way to a
-        narrower class that reaches nearly as far, and then to an overlapping one that reaches
-        further.
+        Most values must have an ancestor in the class, and not be in it themselves. Of two
+        overlapping classes, the narrower is chosen if it covers nearly as many values, and
+        otherwise the one that covers more.
         """
         climbing = shares @ (np.diff(above.indptr) > 0)
         passing = shares @ (above @ self._membership)
@@ -185,7 +188,7 @@ class PathSearch:
 
     @cached_property
     def _links(self) -> list[_Link]:
-        """Every relation forwards, and backwards where that climbs, as "contains" does.
+        """List every relation forwards, and backwards if that leads up, as for "contains".
 
         A mutual relation, such as "borders", leads sideways and so makes nothing coarser.
         """

@@ -1,4 +1,4 @@
-"""What every method starts from, and what it hands back."""
+"""The input and the output that all methods of discovery share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -50,28 +50,28 @@ class ProposedEntry:
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Aspects that are grounded in the graph. Their columns run source by source."""
+    """Aspects that are grounded in the graph. Their columns follow the order of `entries`."""
 
     study: Study
-    sources: Sequence[ProposedEntry]
+    entries: Sequence[ProposedEntry]
 
     @cached_property
     def labelling(self) -> Labelling:
-        group, chosen = self.study.group, [(s.facts, s.values) for s in self.sources]
+        group, chosen = self.study.group, [(s.facts, s.values) for s in self.entries]
         return label_members(group.label, group.id, self.study.members, chosen)
 
     @cached_property
-    def source_of(self) -> Ints:
-        """Each column's position in `sources`."""
-        return np.repeat(np.arange(len(self.sources)), [len(s.values) for s in self.sources])
+    def entry_of(self) -> Ints:
+        """Each column's position in `entries`."""
+        return np.repeat(np.arange(len(self.entries)), [len(s.values) for s in self.entries])
 
     def only(self, wanted: Bools) -> Candidates:
-        """The same without the columns that a mask leaves out."""
-        sources = [
-            replace(source, values=source.values[wanted[self.source_of == position]])
-            for position, source in enumerate(self.sources)
+        """Keep only the columns that a mask selects."""
+        entries = [
+            replace(proposed, values=proposed.values[wanted[self.entry_of == position]])
+            for position, proposed in enumerate(self.entries)
         ]
-        return Candidates(self.study, [source for source in sources if len(source.values)])
+        return Candidates(self.study, [proposed for proposed in entries if len(proposed.values)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,7 +66,7 @@ def propose(study: Study, settings: LanguageSettings) -> Proposal:
     pool = PathSearch(study).candidates()
     names = list(dict.fromkeys(name for run in runs.values() for name in run))
     resolved = dict(zip(names, resolve(names, targets(pool), embed), strict=True))
-    proposed = np.zeros(len(pool.source_of), dtype=bool)
+    proposed = np.zeros(len(pool.entry_of), dtype=bool)
     rows: list[tuple[Any, ...]] = []
     for name, (target, similarity) in resolved.items():
         seen = [number for number, run in runs.items() if name in run]

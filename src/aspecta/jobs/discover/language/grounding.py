@@ -25,8 +25,8 @@ def targets(pool: Candidates) -> list[Target]:
     """A relation stands for its own frequent values and for those of the paths that lift it."""
     graph, found = pool.study.miner.graph, []
     starts: dict[str, tuple[str, list[int]]] = {}
-    for position, source in enumerate(pool.sources):
-        own = pool.source_of == position
+    for position, source in enumerate(pool.entries):
+        own = pool.entry_of == position
         if source.entry.relation is None:
             for column in np.flatnonzero(own).tolist():
                 label = pool.labelling.aspects["value_label"][column]
@@ -40,7 +40,7 @@ def targets(pool: Candidates) -> list[Target]:
             label = graph.relation_labels[graph.relations.index(first)]
         starts.setdefault(first, (label, []))[1].append(position)
     relations = [
-        Target("relation", name, np.isin(pool.source_of, at)) for name, at in starts.values()
+        Target("relation", name, np.isin(pool.entry_of, at)) for name, at in starts.values()
     ]
     return relations + found
 
