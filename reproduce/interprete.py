@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import aspecta
 from aspecta.compute.arrays import Floats, Ints
-from aspecta.probes.evaluation import FEWEST_UNSEEN
+from aspecta.stats.verdicts import FEWEST_UNSEEN
 from reproduce.steps import Tables
 
 FEWEST_MEMBERS = 200
@@ -24,7 +24,7 @@ def labelled(
 
     The slower probes then fit once each, where a whole `fit` would take three rounds.
     """
-    space = aspecta.fit(graph, vectors, aspects=file, probe="linear", seed=seed)
+    space = aspecta.fit(graph, vectors, aspects=file, probe="linear", seed=seed, controls=False)
     if space.members < FEWEST_MEMBERS:
         raise aspecta.InputError(
             f"Only {space.members} members have these aspects, and {FEWEST_MEMBERS} are needed. "

@@ -24,7 +24,7 @@ class Sizes:
     """A larger class is never in memory as a whole."""
     simtop_members: int = 20_000
     """simtop's search is quadratic, so a larger class's neighbours come from a sample."""
-    exact_kernel_members: int = 4000
+    exact_kernel_members: int = 5000
     landmarks: int = 2500
     """The kernel probe solves a larger group on this many landmarks."""
     exact_leverage_members: int = 20_000

@@ -44,6 +44,8 @@ def fit(
     min_members: int | None = None,
     simtop_k: int = 10,
     distance: Annotated[str, Parameter(show_default=False)] = "euclidean",
+    controls: Annotated[bool, Parameter(negative="--no-controls")] = True,
+    never_saw_graph: bool = False,
     scheduler: Scheduler = None,
     mining: MiningOptions = MINING_DEFAULTS,
     reading: GraphOptions = GRAPH_DEFAULTS,
@@ -72,6 +74,10 @@ def fit(
         Measure simtop (how alike the k nearest neighbours are) at this k as well as at 10.
     distance
         "cosine" measures simtop by that distance as well as the Euclidean.
+    controls
+        Set each figure beside untrained vectors and the bare graph. Leaving them out is quicker.
+    never_saw_graph
+        The vectors were made without this graph, as text embeddings are, so no fact is stored.
     """
     vectors = vectors or (None if model else model_in(graph))
     check_output(out, "fit", reads=vectors)
@@ -92,6 +98,8 @@ def fit(
             probe=probe,
             simtop_k=simtop_k,
             distance=distance,
+            controls=controls,
+            never_saw_graph=never_saw_graph,
             seed=seed,
             **given(min_members=min_members),
             **vars(mining),

@@ -33,6 +33,11 @@ def count(bits: Bits) -> Ints:
     return np.bitwise_count(bits).sum(axis=-1, dtype=np.int64)
 
 
+def whole_columns(wanted: Bools) -> Bits:
+    """A mask that keeps all of the wanted columns, and nothing of the others."""
+    return np.where(wanted, 255, 0).astype(np.uint8)[:, None]
+
+
 def members(column: Bits) -> Ints:
     """The positions that are set in one column."""
     return np.flatnonzero(np.unpackbits(column).view(bool))

@@ -28,13 +28,13 @@ _CAUSES = {
 class Alignment:
     """A graph and a set of vectors, lined up."""
 
-    def __init__(self, graph: Graph, vectors: Vectors) -> None:
+    def __init__(self, graph: Graph, vectors: Vectors, saw_graph: bool = True) -> None:
         self.graph, self.vectors = graph, vectors
         self.rows = _vector_rows(graph, vectors)
         """For each entity code, its row in `vectors`, or -1."""
         self.covered = self.rows >= 0
         """The entities that have a vector."""
-        self.trained = trained_triples(graph, vectors)
+        self.trained = trained_triples(graph, vectors) & saw_graph
         """The triples that the vectors were trained on."""
 
     def points(self, entities: Ints) -> Rows:

@@ -17,7 +17,7 @@ _OVERSAMPLING = 16
 _POWER_STEPS = 2
 
 
-def link_keys(relations: Ints, incoming: bool, neighbours: Ints, entities: int) -> Ints:
+def link_keys(relations: Ints, incoming: Ints | int, neighbours: Ints, entities: int) -> Ints:
     """One number for each (relation, direction, neighbour), which sorts in that order."""
     return (2 * relations.astype(np.int64) + incoming) * entities + neighbours
 

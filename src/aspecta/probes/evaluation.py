@@ -1,6 +1,5 @@
-"""Measuring axes. Every figure comes from a fit that never saw the entities it is scored on."""
+"""Measuring axes. No member's own label shapes the probe that it is scored by."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,46 +8,46 @@ import numpy as np
 import polars as pl
 
 from aspecta.compute import bits, matrices
-from aspecta.compute.arrays import Bools, Floats, Ints
+from aspecta.compute.arrays import Floats, Ints, strided
 from aspecta.compute.bits import Bits, PackedLabels
 from aspecta.compute.rows import Rows
 from aspecta.probes.fitted import Probes
 from aspecta.probes.fitting import Fit, fit_each
 from aspecta.stats.agreement import auc, confusion, kappa, kappa_interval
-from aspecta.stats.sampling import held_out
-from aspecta.stats.verdicts import CHANCE, GRADES, UNMEASURED
+from aspecta.stats.ranking import Ranking
+from aspecta.stats.verdicts import CHANCE, FEWEST_UNSEEN, GRADES, UNMEASURED
 
-FEWEST_UNSEEN = 5
-"""On each side of an aspect, for `kappa_unseen` to be given."""
+_MOST_RANKED = 50_000  # of each side, for the AUC of a large group
 
 
 def measure_axes(points: Rows, packed: PackedLabels, probe: str, seed: int) -> pl.DataFrame:
-    """Fit probes without some held-out members, and return each aspect's figures on those."""
-    trial = Trial(packed, held_out(packed, seed))
-    return trial.figures(
-        points, fit_each(points, packed.positive, trial.trainings, probe, seed), seed
-    )
+    """Fit probes, and return each aspect's figures."""
+    trial = Trial(packed)
+    trainings = [packed.known, trial.seen]
+    final, on_seen = fit_each(points, packed.positive, trainings, probe, seed, cross_fit=True)
+    left_out = final.leave_out(final.probes.decide(points)) if final.is_sampled else None
+    return trial.figures(points, final, left_out, on_seen, seed)
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """What the two fits that measure a class's axes train on, and what they are scored on."""
+    """How a class's axes are measured: on all members, and on those whose facts are unseen."""
 
     packed: PackedLabels
-    test: Bools
 
     @property
-    def trainings(self) -> list[Bits]:
-        """All but the test members; and, for `kappa_unseen`, the facts that the vectors saw."""
-        known = self.packed.known
-        return [known & ~np.packbits(self.test), known & ~self.packed.unseen & self._inferable]
+    def seen(self) -> Bits:
+        """What the fit behind `kappa_unseen` trains on: the members whose facts the vectors saw."""
+        return self.packed.known & ~self.packed.unseen & self._inferable
 
-    def figures(self, points: Rows, fits: Sequence[Fit], seed: int) -> pl.DataFrame:
-        """From the fits on `trainings`."""
+    def figures(
+        self, points: Rows, final: Fit, left_out: Floats | None, on_seen: Fit, seed: int
+    ) -> pl.DataFrame:
+        """Measure the cross-fitted `final` fit, and the one that trained on `seen`."""
         positive, known, unseen = self.packed.positive, self.packed.known, self.packed.unseen
-        table, areas = tested(fits[0].probes, points, positive, known & np.packbits(self.test))
-        unseen_table, _ = tested(fits[1].probes, points, positive, unseen & self._inferable)
-        # With no triple of the relation in training, the held-out members are the unseen ones.
+        table, areas = cross_tested(final, self.packed, left_out)
+        unseen_table, _ = tested(on_seen.probes, points, positive, unseen & self._inferable)
+        # With no triple of the relation in training, every member is an unseen one.
         all_unseen = (unseen == known).all(axis=1)
         unseen_table[:, all_unseen] = table[:, all_unseen]
         return _figures(table, areas, unseen_table, seed)
@@ -62,7 +61,42 @@ class Trial:
             for side in (positive, ~positive)
             for group in (known & ~unseen, unseen)
         ]
-        return np.where(np.min(counts, axis=0) >= FEWEST_UNSEEN, 255, 0).astype(np.uint8)[:, None]
+        return bits.whole_columns(np.min(counts, axis=0) >= FEWEST_UNSEEN)
+
+
+def cross_tested(
+    fit: Fit, packed: PackedLabels, left_out: Floats | None, ranked: bool = True
+) -> tuple[Ints, Floats]:
+    """Each learnt aspect's confusion table on all its labelled members, and its AUC if `ranked`.
+
+    `left_out` is needed only for a sampled fit, whose other members it scores.
+    """
+    assert fit.folds is not None
+    width = len(packed.known)
+    table, areas = np.zeros((4, width), dtype=np.int64), np.full(width, np.nan)
+    for group, part in fit.parts:
+        scores, folds = part.solution.cross_fitted, fit.folds[part.rows]
+        truth = bits.at(packed.positive[part.columns], part.rows)
+        if left_out is None or len(part.rows) == bits.count(packed.known[group.columns[0]]):
+            table[:, part.columns] = confusion(truth, scores > 0, np.ones_like(truth))
+            # Folds may differ in their probe, so only members of one fold are compared.
+            for at, column in enumerate(part.columns if ranked else ()):
+                areas[column] = Ranking.of(scores[:, at], truth[:, at], ~truth[:, at], folds).auc
+            continue
+        for column, sampled in zip(part.columns, scores.T, strict=True):
+            own = matrices.column(left_out, column)
+            yes, no = packed.positive[column], packed.known[column] & ~packed.positive[column]
+            some = [strided(bits.members(side), _MOST_RANKED) for side in (yes, no)]
+            first = np.arange(sum(map(len, some))) < len(some[0])
+            areas[column] = Ranking.of(own[np.concatenate(some)], first, ~first).auc
+            own[part.rows] = sampled
+            called = np.packbits(own > 0)
+            cells = (yes & called, no & called, yes & ~called, no & ~called)
+            table[:, column] = bits.count(np.array(cells))
+    # A side's only member is left out against no other, which measures nothing.
+    alone = np.minimum(table[0] + table[2], table[1] + table[3]) < 2
+    table[:, alone], areas[alone] = 0, np.nan
+    return table, areas
 
 
 def tested(probes: Probes, points: Rows, positive: Bits, counted: Bits) -> tuple[Ints, Floats]:

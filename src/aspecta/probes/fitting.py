@@ -1,10 +1,9 @@
 """Fit one probe an aspect. Aspects with the same labelled members are solved together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from pkgutil import resolve_name
 
 import numpy as np
 
@@ -16,10 +15,11 @@ from aspecta.compute.bits import Bits
 from aspecta.compute.rows import Rows
 from aspecta.compute.tasks import checkpointable, task_results
 from aspecta.probes.fitted import KernelTerm, Probes
-from aspecta.probes.groups import Group, groups_of
+from aspecta.probes.groups import Group, families_of, groups_of
 from aspecta.probes.moments import Moments, moments_of
-from aspecta.probes.problem import Problem, scaled, standardised
 from aspecta.probes.solution import Solution
+from aspecta.probes.solving import Family, Solved, Subset, solve_family
+from aspecta.probes.thresholds import FOLDS
 
 
 @dataclass(frozen=True)
@@ -28,39 +28,35 @@ class Solver:
     """Takes a Problem and returns Solutions."""
     most_members: int | None = None
     """The limit of one that needs all rows at once. The others get sums and a sample."""
+    shares_kernel: bool = False
+    """Whether groups with nearly the same members are best solved together."""
 
 
 SOLVERS = {
-    "auto": Solver("aspecta.probes.auto:solve"),
+    "auto": Solver("aspecta.probes.auto:solve", shares_kernel=True),
     "linear": Solver("aspecta.probes.linear:solve"),
-    "kernel": Solver("aspecta.probes.kernel:solve"),
+    "kernel": Solver("aspecta.probes.kernel:solve", shares_kernel=True),
     "svm": Solver("aspecta.probes.svm:solve_linear", most_members=2_000_000),
     "svm-rbf": Solver("aspecta.probes.svm:solve_rbf", most_members=200_000),
 }
 MOST_DIMENSIONS = 16_384
 _BYTES_OF_SUMS = 64 << 20  # for one pass over the rows
 
-for kind in (Solution, Probes, KernelTerm):
+for kind in (Solution, Solved, Probes, KernelTerm):
     checkpointable(kind)
-
-
-@checkpointable
-@dataclass(frozen=True, eq=False)
-class _Solved:
-    rows: Ints
-    columns: Ints
-    centre: Floats
-    scale: Floats
-    solution: Solution
-    optimism: Floats | None
-    """For a linear solution from sums: how far its own label moves a negative's and a positive's
-    score, on average in the sample."""
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     probes: Probes
-    parts: list[tuple[Group, _Solved]]
+    parts: list[tuple[Group, Solved]]
+    folds: Ints | None
+    """Each member's fold, if the solutions are cross-fitted."""
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether some group was solved from its sums and a sample."""
+        return any(len(part.rows) < group.size for group, part in self.parts)
 
     def leave_out(self, scores: Floats) -> Floats:
         """Overwrite each label's cell with its score from a fit without its row.
@@ -109,18 +105,29 @@ def fit_probes(
 
 
 def fit_each(
-    points: Rows, positive: Bits, trainings: Sequence[Bits], probe: str, seed: int
+    points: Rows,
+    positive: Bits | list[Bits],
+    trainings: Sequence[Bits],
+    probe: str,
+    seed: int,
+    cross_fit: bool = False,
 ) -> list[Fit]:
-    """One fit for each choice of labels to train on. Their groups are solved side by side."""
+    """Fit once for each choice of labels to train on. The groups are solved side by side.
+
+    Args:
+        positive: Who has each aspect; or a list of what each fit is told of that.
+        cross_fit: Whether to give the first fit `Solution.cross_fitted`.
+    """
     solver = SOLVERS[check_probe(probe)]
     check_dimensions(points.dim)
-    numbered = [
-        (number, group)
-        for number, known in enumerate(trainings)
-        for group in groups_of(positive, known)
+    told = positive if isinstance(positive, list) else [positive] * len(trainings)
+    folds = None
+    if cross_fit:
+        folds = np.random.default_rng([seed, 3]).integers(FOLDS, size=len(points), dtype=np.int8)
+    groups = [
+        group for fit, known in enumerate(trainings) for group in groups_of(told[fit], known, fit)
     ]
-    numbered.sort(key=lambda pair: -pair[1].size)
-    groups = [group for _, group in numbered]
+    groups.sort(key=lambda group: -group.size)
     if solver.most_members and groups and groups[0].size > solver.most_members:
         raise InputError(
             f"{probe} would take days on {groups[0].size:,} members; its limit is "
@@ -130,74 +137,57 @@ def fit_each(
     large = [group for group in groups if group.size > most]
     if large:
         uniform_draws = np.random.default_rng([seed, 2]).random(len(points), dtype=np.float32)
-        groups[: len(large)] = large = [group.thinned(points.dim, uniform_draws) for group in large]
+        large = [group.thinned(points.dim, uniform_draws) for group in large]
+    shared = sizes().exact_kernel_members * solver.shares_kernel
+    families = [*([group] for group in large), *families_of(groups[len(large) :], shared)]
 
-    solved: list[list[_Solved]] = []
+    parts: list[list[tuple[Group, Solved]]] = [[] for _ in trainings]
     batches = row_blocks(len(large), max(1, _BYTES_OF_SUMS // (8 * points.dim**2)))
-    for number, part in enumerate(batches or [slice(0)]):
-        sums = _sums(points, large[part])
-        batch = groups[part.start :] if number + 1 >= len(batches) else groups[part]
-        work, items = partial(_solve, solver.function, seed), _items(points, batch, sums, seed)
-        costs = [min(group.size, most) for group in batch]
-        solved += task_results("Fitting probes", work, items, costs)
-
-    fits = []
-    for number, known in enumerate(trainings):
-        parts = [
-            (group, part)
-            for (owner, _), group, each in zip(numbered, groups, solved, strict=True)
-            for part in each
-            if owner == number
-        ]
-        fits.append(Fit(_assembled(points, positive, known, [part for _, part in parts]), parts))
-    return fits
-
-
-def _sums(points: Rows, groups: list[Group]) -> dict[Group, Moments]:
-    """Fits of the same aspects mostly train on the same members, and share that work."""
-    families: dict[bytes, list[Group]] = {}
-    for group in groups:
-        families.setdefault(group.columns.tobytes(), []).append(group)
-    parts = [(np.array([g.mask for g in same]), same[0].positive) for same in families.values()]
-    return dict(zip(chain(*families.values()), moments_of(points, parts), strict=True))
-
-
-_Item = tuple[Ints, Ints, Floats, Bools, Floats | None, Moments | None]
-
-
-def _items(
-    points: Rows, groups: list[Group], sums: dict[Group, Moments], seed: int
-) -> Iterator[_Item]:
-    """Groups that have `sums` are sampled."""
-    room = points.most_at_once
-    for group in groups:
-        moments = sums.get(group)
-        rows, mass = group.sample(room, seed) if moments else (bits.members(group.mask), None)
-        yield rows, group.columns, points[rows].read(), bits.at(group.positive, rows), mass, moments
-
-
-def _solve(function: str, seed: int, item: _Item) -> list[_Solved]:
-    rows, columns, vectors, positive, mass, moments = item
-    points, centre, scale = standardised(vectors, moments)
-    problem = Problem(points, positive, seed, mass, moments and scaled(moments, scale))
+    for number, some in enumerate(batches or [slice(0)]):
+        sums = _sums(points, large[some])
+        batch = families[some.start :] if number + 1 >= len(batches) else families[some]
+        items = (_family(points, each, sums.get(each[0]), folds, seed) for each in batch)
+        work = partial(solve_family, solver.function, seed)
+        costs = [min(each[0].size, most) for each in batch]
+        solved = task_results("Fitting probes", work, items, costs)
+        for group, found in zip(chain(*batch), chain(*solved), strict=True):
+            parts[group.fit] += [(group, part) for part in found]
     return [
-        _Solved(
-            rows, columns[solution.columns], centre, scale, solution, _optimism(problem, solution)
-        )
-        for solution in resolve_name(function)(problem)
-        if len(solution.columns)
+        Fit(_assembled(points, yes, known, [part for _, part in own]), own, None if fit else folds)
+        for fit, (yes, known, own) in enumerate(zip(told, trainings, parts, strict=True))
     ]
 
 
-def _optimism(problem: Problem, solution: Solution) -> Floats | None:
-    if problem.moments is None or solution.landmarks is not None:
-        return None
-    gaps = problem.points @ solution.weights + solution.bias - solution.left_out
-    positive = problem.positive[:, solution.columns]
-    return np.array([np.mean(gaps, axis=0, where=side) for side in (~positive, positive)])
+def _sums(points: Rows, groups: list[Group]) -> dict[Group, Moments]:
+    """Fits of the same labels mostly train on the same members, and share that work."""
+    alike: dict[bytes, list[Group]] = {}
+    for group in groups:
+        alike.setdefault(group.positive.tobytes(), []).append(group)
+    parts = [(np.array([g.mask for g in same]), same[0].positive) for same in alike.values()]
+    return dict(zip(chain(*alike.values()), moments_of(points, parts), strict=True))
 
 
-def _assembled(points: Rows, positive: Bits, known: Bits, parts: list[_Solved]) -> Probes:
+def _family(
+    points: Rows, groups: list[Group], moments: Moments | None, folds: Ints | None, seed: int
+) -> Family:
+    """Read the groups' rows. A group that has `moments` is alone, and is sampled."""
+    if moments:
+        rows, mass = groups[0].sample(points.most_at_once, seed)
+    else:
+        everyone = np.bitwise_or.reduce([group.mask for group in groups])
+        # The kernel is rid of its last rows most cheaply.
+        fewest = min(groups, key=lambda group: group.size).mask
+        rows, mass = np.append(bits.members(fewest), bits.members(everyone & ~fewest)), None
+    subsets = []
+    for group in groups:
+        places = np.flatnonzero(bits.at(group.mask[None], rows))
+        own = rows[places]
+        own_folds = None if folds is None or group.fit else folds[own]
+        subsets.append(Subset(places, group.columns, bits.at(group.positive, own), own_folds))
+    return Family(rows, points[rows].read(), subsets, mass, moments)
+
+
+def _assembled(points: Rows, positive: Bits, known: Bits, parts: list[Solved]) -> Probes:
     # An aspect with only one side in training keeps these: that side, at its smoothed base rate.
     yes, no = bits.count(positive & known), bits.count(~positive & known)
     bias = np.where(yes > 0, 1, -1).astype(np.float32)

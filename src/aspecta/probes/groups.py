@@ -10,6 +10,8 @@ from aspecta.compute.arrays import Floats, Ints
 from aspecta.compute.bits import Bits
 
 _EACH_SIDE = 30, 2000  # with 30 to be expected, no side is missed by chance
+_NEARLY_ALL, _MOST = 0.95, 0.7
+"""The share of a family's members that a group of the first fit must have, and of another fit."""
 _ENOUGH, _ENOUGH_A_DIMENSION, _ENOUGH_A_SIDE = 250_000, 2000, 5000
 
 
@@ -20,6 +22,8 @@ class Group:
     """One column: the members."""
     positive: Bits
     size: int
+    fit: int
+    """Which of several fits on one class this is a group of."""
 
     def thinned(self, dim: int, uniform_draws: Floats) -> Group:
         """Subsample a group that has more members than a linear probe needs.
@@ -52,14 +56,39 @@ class Group:
         return rows[drawn], 1 / chances[drawn]
 
 
-def groups_of(positive: Bits, known: Bits) -> list[Group]:
+def groups_of(positive: Bits, known: Bits, fit: int) -> list[Group]:
     """The aspects that have members on both sides, grouped by those members; the largest first."""
     yes, totals = bits.count(positive & known), bits.count(known)
     columns: dict[bytes, list[int]] = {}
     for column in np.flatnonzero((yes > 0) & (yes < totals)).tolist():
         columns.setdefault(known[column].tobytes(), []).append(column)
     groups = [
-        Group(np.array(same), known[same[0]], positive[same], int(totals[same[0]]))
+        Group(np.array(same), known[same[0]], positive[same], int(totals[same[0]]), fit)
         for same in columns.values()
     ]
     return sorted(groups, key=lambda group: -group.size)
+
+
+def families_of(groups: list[Group], most: int) -> list[list[Group]]:
+    """Gather groups with nearly the same members, as far as `most` members; the largest first.
+
+    The first fit's families are formed alone, so that they do not depend on the other fits.
+    """
+    families: list[list[Group]] = [[group] for group in groups if group.size > most]
+    alone, small = len(families), [group for group in groups if group.size <= most]
+    masks = np.empty((len(small), len(small[0].mask) if small else 0), np.uint8)
+    for group in sorted(small, key=lambda group: group.fit > 0):
+        held = masks[: len(families) - alone]
+        united = bits.count(held | group.mask)
+        if group.fit:
+            suits = (united == bits.count(held)) & (group.size >= _MOST * united)
+        else:
+            suits = (united <= most) & (group.size >= _NEARLY_ALL * united)
+        if suits.any():
+            best = np.flatnonzero(suits)[united[suits].argmin()]
+            families[alone + best].append(group)
+            held[best] |= group.mask
+        else:
+            masks[len(held)] = group.mask
+            families.append([group])
+    return sorted(families, key=lambda family: -family[0].size)

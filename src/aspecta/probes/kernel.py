@@ -4,56 +4,52 @@ A small group is solved exactly. A large one is solved on landmarks (Nyström), 
 so that time is linear in its size.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from aspecta.base.sizes import sizes
 from aspecta.compute import matrices
 from aspecta.compute.arrays import Floats, Ints, row_blocks, strided
-from aspecta.probes.linear import ridge_of
+from aspecta.probes import linear
 from aspecta.probes.problem import Problem
 from aspecta.probes.rbf import Rbf
-from aspecta.probes.solution import Solution, best_of, calibrated
+from aspecta.probes.shared_kernel import PENALTY, SharedKernel
+from aspecta.probes.solution import Solution, Uncalibrated, best_of, calibrated
 from aspecta.probes.triangular import invert_cholesky, times_transposed
 
 WIDTHS = (0.5, 0.1)
 """γ times the dimension. The second, smoother one is tried only on small groups, which need it."""
 MOST_TUNED = 1000
-PENALTY = 0.1
 _ROW_BYTES = 8192  # of one row of similarities, roughly
 _SKETCHED = 256
 
 
-def solve(
-    problem: Problem, pilot: Floats | None = None, landmark_count: int | None = None
+def solve(problem: Problem) -> list[Solution]:
+    return best_of(at_each_width(problem), problem)
+
+
+def at_each_width(
+    problem: Problem, linear_fit: Solution | None = None, landmark_count: int | None = None
 ) -> list[Solution]:
-    """`pilot` holds the linear probe's leave-one-out scores, if they are at hand."""
+    """Solve all aspects at each width. A large group needs the linear probe, if it is at hand."""
     points, targets = problem.points, problem.targets
     size, dim = points.shape
     landmarks: Ints = np.arange(size)
     if size > sizes().exact_kernel_members:
-        pilot = ridge_of(problem)[2] if pilot is None else pilot
+        scores = (linear_fit or linear.solve(problem)[0]).left_out
+        pilot = scores + (targets - scores).mean(axis=0)  # as it was before its threshold moved
         landmarks = _hard_cases(pilot, targets, landmark_count or sizes().landmarks, problem.seed)
 
-    def at_width(width: float) -> Solution:
-        gamma = width / dim
+    def at_width(gamma: float) -> Solution:
         if size > sizes().exact_kernel_members:
-            fitted = _on_landmarks(points, targets, gamma, landmarks)
+            model = _on_landmarks(points, targets, gamma, landmarks)
         else:
-            fitted = _exact(points, targets, gamma)
-        return replace(calibrated("kernel", *fitted, problem), landmarks=landmarks, gamma=gamma)
+            kernel, rows = problem.within or (SharedKernel(points), landmarks)
+            bias = targets.mean(axis=0)
+            weights, residuals = kernel.solve(rows, targets - bias, gamma)
+            model = Uncalibrated(weights, bias, targets - residuals)
+        return calibrated("kernel", model, problem, landmarks=landmarks, gamma=gamma)
 
-    return best_of([at_width(width) for width in WIDTHS[: None if size <= MOST_TUNED else 1]])
-
-
-def _exact(points: Floats, targets: Floats, gamma: float) -> tuple[Floats, Floats, Floats]:
-    system = Rbf(points, gamma)(points)
-    np.fill_diagonal(system, 1 + PENALTY)
-    factor = invert_cholesky(system)
-    bias = targets.mean(axis=0)
-    weights = factor.T @ (factor @ (targets - bias))
-    return weights, bias, targets - weights / np.einsum("ij,ij->j", factor, factor)[:, None]
+    return [at_width(width / dim) for width in WIDTHS[: None if size <= MOST_TUNED else 1]]
 
 
 def _hard_cases(pilot: Floats, targets: Floats, count: int, seed: int) -> Ints:
@@ -64,9 +60,7 @@ def _hard_cases(pilot: Floats, targets: Floats, count: int, seed: int) -> Ints:
     return np.sort(np.argpartition(race, count)[:count])
 
 
-def _on_landmarks(
-    points: Floats, targets: Floats, gamma: float, landmarks: Ints
-) -> tuple[Floats, Floats, Floats]:
+def _on_landmarks(points: Floats, targets: Floats, gamma: float, landmarks: Ints) -> Uncalibrated:
     anchors = points[landmarks]
     rbf = Rbf(anchors, gamma)
     step = matrices.rows_per_block(_ROW_BYTES)
@@ -104,7 +98,7 @@ def _on_landmarks(
         residuals[at] += (pull / variances[own])[:, None] * weights[own]
         leverage[at] = np.vecdot(exact, exact) - pull**2 / variances[own]
         left_out[block] = targets[block] - residuals / np.maximum(1 - leverage, 1e-3)[:, None]
-    return weights, mean - centre @ weights, left_out
+    return Uncalibrated(weights, mean - centre @ weights, left_out)
 
 
 def _sketch(factor: Floats) -> Floats:

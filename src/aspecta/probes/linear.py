@@ -6,10 +6,11 @@ One eigendecomposition serves every aspect and every penalty, and gives exact le
 import numpy as np
 
 from aspecta.compute import matrices
-from aspecta.compute.arrays import Floats, row_blocks
+from aspecta.compute.arrays import Floats, Ints, row_blocks
 from aspecta.probes.moments import Moments
 from aspecta.probes.problem import Problem
-from aspecta.probes.solution import Solution, calibrated
+from aspecta.probes.solution import Solution, Uncalibrated, calibrated, penalty_choices
+from aspecta.probes.thresholds import without_each
 
 PENALTIES = np.array([0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30], dtype=np.float32)
 """In units of the dimension, which is the mean squared length of a standardised vector."""
@@ -17,17 +18,15 @@ _WIDE_ENOUGH = 64
 
 
 def solve(problem: Problem) -> list[Solution]:
-    return [calibrated("linear", *ridge_of(problem), problem)]
-
-
-def ridge_of(problem: Problem) -> tuple[Floats, Floats, Floats]:
     if problem.moments is None:
-        return ridge(problem.points, problem.targets)
-    return _from_moments(problem.moments, problem.points, problem.targets)
+        model = ridge(problem.points, problem.targets, problem.folds)
+    else:
+        model = _from_moments(problem.moments, problem.points, problem.targets)
+    return [calibrated("linear", model, problem)]
 
 
-def ridge(points: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
-    """Weights, bias and leave-one-out scores at each column's best penalty, for centred points."""
+def ridge(points: Floats, targets: Floats, folds: Ints | None = None) -> Uncalibrated:
+    """Fit centred points, at the penalty with each column's least leave-one-out error."""
     size, dim = points.shape
     bias = targets.mean(axis=0)
     centred = targets - bias
@@ -38,28 +37,28 @@ def ridge(points: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
 
     one_minus_leverage = _one_minus_leverage(scores, shrink, size)
     projected = scores.T @ centred
-    errors = np.empty((len(PENALTIES), len(bias)))
+    subsets = without_each(folds, size).astype(np.float32)
+    errors = np.empty((len(PENALTIES), len(bias), subsets.shape[1]))
     # A few aspects make too thin a product, so several penalties share one.
     for some in row_blocks(len(PENALTIES), max(1, _WIDE_ENOUGH // len(bias))):
         paths = (shrink[:, some, None] * projected[:, None]).reshape(len(shrink), -1)
         residuals = (paths.T @ scores.T).reshape(-1, *centred.T.shape)
         residuals -= centred.T
-        counted = one_minus_leverage.T[some, :, None] ** -2
-        errors[some] = (np.square(residuals, out=residuals) @ counted)[..., 0]
-    best = errors.argmin(axis=0)
+        counted = one_minus_leverage.T[some, :, None] ** -2 * subsets
+        errors[some] = np.square(residuals, out=residuals) @ counted
+    penalties, aspects, chosen = penalty_choices(errors)
 
-    coefficients = projected * shrink[:, best]
-    residuals = centred - scores @ coefficients
+    coefficients = projected[:, aspects] * shrink[:, penalties]
+    residuals = centred[:, aspects] - scores @ coefficients
     if wide:
-        weights = points.T @ (basis @ (basis.T @ centred * shrink[:, best]))
+        weights = points.T @ (basis @ (basis.T @ centred * shrink[:, penalties[: len(bias)]]))
     else:
-        weights = basis @ coefficients
-    return weights, bias, targets - residuals / one_minus_leverage[:, best]
+        weights = basis @ coefficients[:, : len(bias)]
+    left_out = targets[:, aspects] - residuals / one_minus_leverage[:, penalties]
+    return Uncalibrated(weights, bias, left_out, chosen)
 
 
-def _from_moments(
-    moments: Moments, points: Floats, targets: Floats
-) -> tuple[Floats, Floats, Floats]:
+def _from_moments(moments: Moments, points: Floats, targets: Floats) -> Uncalibrated:
     """The same from sums, with leave-one-out scores for a sample of their rows.
 
     With so many rows, generalised cross-validation chooses the penalty as well, and from the sums.
@@ -77,11 +76,8 @@ def _from_moments(
     one_minus_leverage = np.concatenate(
         [_one_minus_leverage(points[part] @ basis, shrink, size) for part in parts]
     )
-    return (
-        weights,
-        bias,
-        targets - (targets - bias - points @ weights) / one_minus_leverage[:, best],
-    )
+    left_out = targets - (targets - bias - points @ weights) / one_minus_leverage[:, best]
+    return Uncalibrated(weights, bias, left_out)
 
 
 def _spectrum(gram: Floats, dim: int) -> tuple[Floats, Floats, Floats]:

@@ -6,18 +6,23 @@ import numpy as np
 
 from aspecta.compute.arrays import Bools, Floats, Ints
 from aspecta.probes.moments import Moments
+from aspecta.probes.shared_kernel import SharedKernel
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     points: Floats
-    """Standardised."""
+    """Centred, and scaled to a variance of about 1."""
     positive: Bools
     seed: int
     mass: Floats | None = None
     """If the rows are a sample, how many members each stands for."""
     moments: Moments | None = None
     """If the rows are a sample, those of all the members, standardised alike."""
+    folds: Ints | None = None
+    """Each row's fold, if the probes are to be measured on these rows."""
+    within: tuple[SharedKernel, Ints] | None = None
+    """A kernel of more members that other problems use too, and these rows' places in it."""
 
     @property
     def targets(self) -> Floats:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from aspecta.compute.arrays import Floats
+from aspecta.compute.arrays import Floats, row_blocks
+
+_PANEL = 256
 
 
 class Rbf:
@@ -12,8 +14,16 @@ class Rbf:
         ones, lengths = np.ones(len(landmarks), np.float32), np.vecdot(landmarks, landmarks)
         self._right = (np.column_stack([-2 * landmarks, ones, lengths]) * np.float32(-gamma)).T
 
-    def __call__(self, points: Floats) -> Floats:
+    def __call__(self, points: Floats, landmarks: int | None = None) -> Floats:
+        """Points × landmarks, or only the first so many of those."""
         ones, lengths = np.ones(len(points), np.float32), np.vecdot(points, points)
-        exponents = np.column_stack([points, lengths, ones]) @ self._right
+        exponents = np.column_stack([points, lengths, ones]) @ self._right[:, :landmarks]
         # The floor keeps out subnormal numbers, which would slow every later product.
         return np.exp(np.clip(exponents, -20, 0, out=exponents), out=exponents)
+
+    def lower_triangle(self, landmarks: Floats) -> Floats:
+        """The landmarks' similarities to each other; most of those above the diagonal are 0."""
+        found = np.zeros((len(landmarks), len(landmarks)), np.float32)
+        for rows in row_blocks(len(found), _PANEL):
+            found[rows, : rows.stop] = self(landmarks[rows], rows.stop)
+        return found

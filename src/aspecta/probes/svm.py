@@ -8,32 +8,35 @@ from typing import Any
 import numpy as np
 from joblib import parallel_config
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import cohen_kappa_score, make_scorer
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.model_selection import GridSearchCV, cross_val_predict
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.svm import SVC, LinearSVC
 
-from aspecta.compute.arrays import Bools, Floats
+from aspecta.compute.arrays import Floats, Ints
 from aspecta.probes.problem import Problem
-from aspecta.probes.solution import Solution, calibrated
+from aspecta.probes.solution import Solution, Uncalibrated, calibrated, penalty_choices
+from aspecta.probes.thresholds import without_each
+from aspecta.stats.agreement import confusion, kappa
 
 RBF_COSTS = (0.1, 1, 2.5, 5, 7.5, 10)
 """The authors' grid."""
 LINEAR_COSTS = (0.001, 0.01, 0.1, 1, 10)
 _FOLDS = 5
-_MOST_PRECOMPUTED = 5000  # one kernel matrix then serves the 36 fits of each aspect
+_MOST_PRECOMPUTED = 5000  # one kernel matrix then serves the 31 fits of each aspect
 _liblinear = threading.Lock()  # it has one random generator for the whole process
 
 
 def solve_linear(problem: Problem) -> list[Solution]:
     """Hinge loss, as the paper's text describes."""
     solutions = []
-    for column, labels in enumerate(problem.positive.T):
+    for column in range(problem.positive.shape[1]):
+        own = replace(problem, positive=problem.positive[:, [column]])
         model = LinearSVC(loss="hinge", class_weight="balanced", random_state=problem.seed)
         with _liblinear, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model, left_out = _tuned(model, LINEAR_COSTS, problem.points, labels, jobs=1)
-        solutions.append(_solution("svm", model.coef_, model, left_out, problem, column))
-    return solutions
+            scores = _tune(model, LINEAR_COSTS, own, jobs=1)
+        fitted = Uncalibrated(model.coef_.T, model.intercept_, *scores)
+        solutions.append(calibrated("svm", fitted, own, tune_threshold=False))
+    return _numbered(solutions)
 
 
 def solve_rbf(problem: Problem) -> list[Solution]:
@@ -44,33 +47,50 @@ def solve_rbf(problem: Problem) -> list[Solution]:
     if len(points) <= _MOST_PRECOMPUTED:
         kernel, points = "precomputed", rbf_kernel(points.astype(np.float64), gamma=gamma)
     solutions = []
-    for column, labels in enumerate(problem.positive.T):
+    for column in range(problem.positive.shape[1]):
+        own = replace(problem, points=points, positive=problem.positive[:, [column]])
         model = SVC(kernel=kernel, class_weight="balanced", gamma=gamma)
-        model, left_out = _tuned(model, RBF_COSTS, points, labels, jobs=-1)
-        solution = _solution("svm-rbf", model.dual_coef_, model, left_out, problem, column)
-        solutions.append(replace(solution, landmarks=model.support_, gamma=gamma))
-    return solutions
+        scores = _tune(model, RBF_COSTS, own, jobs=-1)
+        fitted = Uncalibrated(model.dual_coef_.T, model.intercept_, *scores)
+        solutions.append(
+            calibrated(
+                "svm-rbf", fitted, own, landmarks=model.support_, gamma=gamma, tune_threshold=False
+            )
+        )
+    return _numbered(solutions)
 
 
-def _tuned(
-    model: Any, costs: tuple[float, ...], points: Floats, labels: Bools, jobs: int
-) -> tuple[Any, Floats]:
-    """The model at the C with the best cross-validated κ, and its out-of-fold scores."""
-    folds = min(_FOLDS, int(labels.sum()), int((~labels).sum()))
-    if folds < 2:
-        return model.fit(points, labels), np.zeros(len(points))
+def _tune(
+    model: Any, costs: tuple[float, ...], problem: Problem, jobs: int
+) -> tuple[Floats, Ints | None]:
+    """Fit the model at the C with the best mean κ over stratified folds, as a grid search does.
+
+    Returns the out-of-fold scores, and `Uncalibrated.chosen`.
+    """
+    points, labels = problem.points, problem.positive[:, 0]
+    count = min(_FOLDS, int(labels.sum()), int((~labels).sum()))
+    if count < 2:
+        model.fit(points, labels)
+        return np.zeros((len(points), 1)), None
+    splits = list(StratifiedKFold(count).split(points, labels))
     with parallel_config("threading", n_jobs=jobs):
-        scoring = make_scorer(cohen_kappa_score)
-        search = GridSearchCV(model, {"C": costs}, scoring=scoring, cv=folds).fit(points, labels)
-        best = search.best_estimator_
-        return best, cross_val_predict(best, points, labels, cv=folds, method="decision_function")
+        scores = np.column_stack(
+            [
+                cross_val_predict(
+                    model.set_params(C=cost), points, labels, cv=splits, method="decision_function"
+                )
+                for cost in costs
+            ]
+        )
+    subsets = without_each(problem.folds, len(points))
+    truth, called = labels[:, None, None], scores[:, :, None] > 0
+    kappas = [
+        kappa(confusion(truth[test], called[test], subsets[test, None])) for _, test in splits
+    ]
+    best, _, chosen = penalty_choices(-np.nansum(kappas, axis=0)[:, None])
+    model.set_params(C=costs[best[0]]).fit(points, labels)
+    return scores[:, best], chosen
 
 
-def _solution(
-    probe: str, weights: Floats, model: Any, left_out: Floats, problem: Problem, column: int
-) -> Solution:
-    own = replace(problem, positive=problem.positive[:, [column]])
-    solution = calibrated(
-        probe, weights.T, model.intercept_, left_out[:, None], own, tune_threshold=False
-    )
-    return replace(solution, columns=np.array([column]))
+def _numbered(solutions: list[Solution]) -> list[Solution]:
+    return [replace(each, columns=np.array([column])) for column, each in enumerate(solutions)]

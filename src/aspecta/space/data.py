@@ -29,7 +29,7 @@ class SpaceData:
     name: str
     class_id: str
     axes: pl.DataFrame
-    """One row an axis, with its held-out figures."""
+    """One row an axis, with its figures and their controls."""
     coordinates: Vectors
     """The members' decision values on the final axes, which were fitted on all of them."""
     left_out: Floats
@@ -39,7 +39,7 @@ class SpaceData:
     unseen: Bools
     """Labels of relations of which the vectors saw no triple of that member in training."""
     held_out: Bools
-    """The members on which `kappa` and `auc` were measured."""
+    """The members on which simtop's held-out figure was measured."""
     simtop: pl.DataFrame
     probes: Probes
     vectors: Vectors
@@ -123,12 +123,14 @@ class SpaceData:
             yield order[part], self.original(order[part])
 
     def simtop10(self, alike: str = "equal") -> dict[str, dict[str, float | None]]:
-        """Euclidean simtop-10, as {"original" | "aspect" | "random": {"all", "held_out"}}."""
+        """Euclidean simtop-10 by kind of neighbours, each as {"all", "held_out"}."""
         rows = self.simtop.filter(k=10, distance="euclidean", alike=alike)
-        return {
+        found = {
             space: {"all": everyone, "held_out": held_out}
             for space, everyone, held_out in rows.select("neighbours", "all", "held_out").rows()
         }
+        found.setdefault("pca", {"all": None, "held_out": None})
+        return found
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -9,7 +9,6 @@ import numpy as np
 from aspecta.compute import matrices
 from aspecta.compute.arrays import UNKNOWN, Floats, Ints
 from aspecta.compute.threads import parallel_map
-from aspecta.probes import evaluation
 from aspecta.results.display import counted
 from aspecta.results.pages import write_page
 from aspecta.space import charts
@@ -17,6 +16,7 @@ from aspecta.space.data import SpaceData, SpacesData
 from aspecta.space.findings import Summary, findings
 from aspecta.stats import sampling
 from aspecta.stats.principal import principal_plane
+from aspecta.stats.verdicts import FEWEST_UNSEEN
 
 _EXTREMES = 8
 _MOST_POINTS, _FEWEST_POINTS = 1500, 200
@@ -51,7 +51,7 @@ def write_report(spaces: SpacesData, path: Path) -> None:
         settings=first.settings,
         summary=summary,
         findings=findings(spaces),
-        method={"HELD_OUT": sampling.HELD_OUT, "FEWEST_UNSEEN": evaluation.FEWEST_UNSEEN},
+        method={"HELD_OUT": sampling.HELD_OUT, "FEWEST_UNSEEN": FEWEST_UNSEEN},
         data={
             "classes": first.origin["classes"],
             "bins": charts.BINS,

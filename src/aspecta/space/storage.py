@@ -17,6 +17,7 @@ from aspecta.compute.arrays import Ints
 from aspecta.compute.checksums import StoredFiles, write_checksums
 from aspecta.inference.result import Inference
 from aspecta.probes.fitted import Probes
+from aspecta.space.controls import with_readings
 from aspecta.space.damage import REMEDY, reading
 from aspecta.space.data import SpaceData, SpacesData
 from aspecta.space.index_file import open_index, write_index
@@ -135,7 +136,7 @@ def read_space(
         saved_rows=rows,
         name=entry["name"],
         class_id=entry["class"],
-        axes=axes,
+        axes=axes if "reading" in axes else with_readings(axes),
         coordinates=on_axes,
         **unverified,
         held_out=members["held_out"].to_numpy(),

@@ -1,4 +1,4 @@
-"""Principal components, for drawing points on a plane."""
+"""Principal components."""
 
 from dataclasses import dataclass
 
@@ -9,23 +9,23 @@ from aspecta.compute.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Principal:
-    """The first two principal components of some points. One that they lack is zero."""
+    """The first principal components of some points. One that they lack is zero."""
 
     centre: Floats
     directions: Floats
-    """Dimensions × 2."""
+    """Dimensions × components."""
     shares: Floats
     """Of the variance."""
 
     @classmethod
-    def of(cls, points: Floats) -> Principal:
+    def of(cls, points: Floats, count: int = 2) -> Principal:
         centre = points.mean(axis=0)
         centred = np.asarray(points - centre, dtype=np.float64)
         wide = len(centred) < centred.shape[1]
         products = centred @ centred.T if wide else centred.T @ centred
-        leading = np.linalg.eigh(products)[1][:, :-3:-1]
+        leading = np.linalg.eigh(products)[1][:, : -count - 1 : -1]
         directions = centred.T @ leading if wide else leading
-        directions = np.pad(directions, ((0, 0), (0, 2 - directions.shape[1])))
+        directions = np.pad(directions, ((0, 0), (0, count - directions.shape[1])))
         lengths = np.linalg.norm(directions, axis=0)
         directions = directions * (lengths > 1e-6 * lengths[0]) / (lengths + 1e-30)
         # A component's sign is arbitrary; fixing it keeps a linked lasso around the same members.
@@ -35,7 +35,7 @@ class Principal:
         return cls(centre, directions.astype(np.result_type(points, np.float32)), shares)
 
     def place(self, points: Floats) -> Floats:
-        """Rows × 2."""
+        """Rows × components."""
         return (points - self.centre) @ self.directions
 
 

@@ -43,6 +43,10 @@ class Ranking:
         return len(self._positives)
 
     @property
+    def negatives(self) -> int:
+        return len(self._negatives)
+
+    @property
     def auc(self) -> float:
         """The chance that a positive outscores a negative; a tie counts half. NaN with neither."""
         return float(self._beaten.mean()) if self.positives else np.nan

@@ -5,13 +5,12 @@ from scipy import sparse
 
 from aspecta.compute.arrays import Bools, Floats
 from aspecta.jobs.audit.classifiers import predicted_classes
-from aspecta.probes.calibration import best_threshold, fit_sigmoid, sigmoid
 from aspecta.probes.problem import signs
+from aspecta.probes.sparse_ridge import ridge_weights
+from aspecta.probes.thresholds import calibrate
 from aspecta.stats import sampling
 
-_PENALTY = 1.0
 _INNER_FOLDS = 4
-_MOST_STEPS, _TOLERANCE = 100, 1e-2
 
 
 def sdtype_scores(train: sparse.csr_array, truth: Bools, test: sparse.csr_array) -> Floats:
@@ -56,35 +55,6 @@ def linear(train: sparse.csr_array, truth: Bools, test: sparse.csr_array, seed: 
     return predicted_classes(test @ weights[:, -width:] + bias - thresholds)
 
 
-def ridge_weights(features: sparse.csr_array, targets: Floats, fitted: Bools) -> Floats:
-    """Solve each column's ridge regression on its `fitted` rows, by conjugate gradients."""
-
-    def dots(a: Floats, b: Floats) -> Floats:
-        return np.einsum("ij,ij->j", a, b) + 1e-20
-
-    residual = targets * fitted
-    dual, direction = np.zeros_like(residual), residual.copy()
-    error = start = dots(residual, residual)
-    for _ in range(_MOST_STEPS):
-        image = features @ (features.T @ direction) * fitted + _PENALTY * direction
-        step = error / dots(direction, image)
-        dual += step * direction
-        residual -= step * image
-        error, earlier = dots(residual, residual), error
-        if (error <= _TOLERANCE**2 * start + 1e-12).all():
-            break
-        direction = residual + error / earlier * direction
-    return features.T @ dual
-
-
 def _thresholds(scores: Floats, truth: Bools) -> Floats:
     """Set thresholds by the linear probe's rule, so that no side gains from a better rule."""
-    thresholds = np.where(truth.all(axis=0), -np.inf, np.inf)
-    mixed = truth.any(axis=0) & ~truth.all(axis=0)
-    if mixed.any():
-        # The rule cuts between ranks, so it must not find ties in the order of their labels.
-        rows = np.random.default_rng(0).permutation(len(scores))
-        scores, truth = scores[rows][:, mixed].astype(np.float32), truth[rows][:, mixed]
-        slope, intercept = fit_sigmoid(scores, truth)
-        thresholds[mixed] = best_threshold(scores, truth, sigmoid(slope * scores + intercept))[0]
-    return thresholds
+    return calibrate(scores, truth).threshold[-1]

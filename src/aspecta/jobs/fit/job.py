@@ -46,7 +46,8 @@ def fit(
         time_limit: Seconds for training `model`.
         scheduler: A Dask client, or a scheduler's address. By default, this machine's cores.
         checkpoints: A folder that keeps finished work, from which a stopped fit resumes.
-        settings: `probe`, `seed`, `min_share`, `min_count`, `simtop_k`, `distance`.
+        settings: `probe`, `seed`, `min_share`, `min_count`, `simtop_k`, `distance`,
+            `controls`, `never_saw_graph`.
     """
     if class_ is None and aspects is None:
         raise InputError("Name a class or an aspect file, or use fit_all for every class.")
@@ -83,7 +84,10 @@ def fit_all(
         refuse_unused("unless a model other than svd is trained", time_limit=time_limit)
     graph = read_graph(graph)
     named = named_classes(graph, listed(classes), aspects, options, early=vectors is None)
-    aligned = Alignment(graph, vectors_for(graph, vectors, model, options.seed, time_limit))
+    if options.never_saw_graph and vectors is None:
+        refuse_unused("unless vectors are given", never_saw_graph=True)
+    source = vectors_for(graph, vectors, model, options.seed, time_limit)
+    aligned = Alignment(graph, source, saw_graph=not options.never_saw_graph)
     check_dimensions(aligned.vectors.dim)
     miner = Miner.of(aligned, options)
     labellings = label_classes(miner, named, aspects, options)

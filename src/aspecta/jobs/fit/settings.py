@@ -11,3 +11,7 @@ class FitSettings(ProbeSettings):
     """Measured beside k = 10."""
     distance: Distance = "euclidean"
     """Measured beside the Euclidean distance."""
+    controls: bool = True
+    """Whether to measure untrained vectors, hidden facts, the bare graph and PCA."""
+    never_saw_graph: bool = False
+    """Whether the vectors were made without the graph, as text embeddings are."""

@@ -16,9 +16,11 @@ from aspecta.probes.problem import standardised
 from aspecta.stats import sampling
 from aspecta.stats.intervals import mean_and_interval
 from aspecta.stats.neighbours import nearest
+from aspecta.stats.principal import Principal
 from aspecta.stats.simtop import MODES, likenesses
 
 MOST_QUERIES = 2000
+_COMPONENTS = 32
 
 _SCOPES = ("all", "held_out")
 _SCHEMA = pl.Schema(
@@ -37,7 +39,7 @@ _SCHEMA = pl.Schema(
 def measure_simtop(
     points: Rows, probes: Probes, packed: PackedLabels, test: Bools, settings: FitSettings
 ) -> pl.DataFrame:
-    """simtop among the original vectors, on the axes of `probes`, and among random members.
+    """simtop among the original vectors, on the axes of `probes`, by PCA, and at random.
 
     For `held_out`, both the queries and their neighbours are test members.
     """
@@ -50,10 +52,13 @@ def measure_simtop(
     labelled = bits.members(np.bitwise_or.reduce(packed.known))
     pools = dict(zip(_SCOPES, (some(labelled), some(labelled[test[labelled]])), strict=True))
     # The paper measures the original vectors after standardising them.
-    _, centre, scale = standardised(points[some(np.flatnonzero(~test))].read())
+    training, centre, scale = standardised(points[some(np.flatnonzero(~test))].read())
     pooled = np.union1d(*pools.values())
     vectors = points[pooled].read()
     spaces = {"original": (vectors - centre) * scale, "aspect": probes.decide(vectors)}
+    if settings.controls:
+        principal = Principal.of(training, min(_COMPONENTS, points.dim))
+        spaces["pca"] = principal.place(spaces["original"])
 
     ks = sorted({10, settings.simtop_k})
     distances = list(dict.fromkeys(("euclidean", settings.distance)))

@@ -1,18 +1,22 @@
 """Putting a class's labels, probes and figures together as a Space."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
+import numpy as np
 import polars as pl
 
 from aspecta.aspects.labelling import Labelling
 from aspecta.aspects.mining import Miner
 from aspecta.aspects.summaries import class_table, counted_aspects, graph_counts, relation_rows
+from aspecta.base.sizes import sizes
 from aspecta.compute.threads import parallel_map
 from aspecta.data.alignment import Alignment
 from aspecta.data.vectors import Vectors
 from aspecta.jobs.fit.classes import Fitted
 from aspecta.jobs.fit.facts import labelled_facts
 from aspecta.jobs.fit.settings import FitSettings
+from aspecta.space.controls import against_graph, with_readings
 from aspecta.space.space import Space
 
 _CLASSES_SHOWN, _RELATIONS_SHOWN, _VALUES_SHOWN = 15, 15, 8
@@ -29,6 +33,11 @@ def build_spaces(
     """`embedded` says whether the fit made the vectors itself."""
     graph, vectors, triples = aligned.graph, aligned.vectors, labelled_facts(aligned.graph)
     assumed = "train split" if graph.has_split else "unknown"
+    if settings.never_saw_graph:
+        assumed = "nothing"
+    elif vectors.has_trained_on:
+        assumed = "recorded"
+    figures = _judged(results, settings)
     origin = {
         "graph": {"name": graph.name, **graph_counts(graph)},
         "vectors": {
@@ -36,7 +45,7 @@ def build_spaces(
             "dim": vectors.dim,
             "embedded_here": embedded,
             "entities_covered": int(miner.covered.sum()),
-            "trained_on": "recorded" if vectors.has_trained_on else assumed,
+            "trained_on": assumed,
         },
         "classes": class_table(graph).head(_CLASSES_SHOWN).to_dicts(),
     }
@@ -46,7 +55,7 @@ def build_spaces(
         members = labelling.members
         axes = (
             counted_aspects(labelling)
-            .hstack(fitted.figures)
+            .hstack(figures[number])
             .with_columns(probe=pl.Series(fitted.probes.kinds))
         )
         last = ["relation_label", "value_label"]
@@ -76,3 +85,14 @@ def build_spaces(
         )
 
     return parallel_map(space, range(len(labellings)))
+
+
+def _judged(results: Sequence[Fitted], settings: FitSettings) -> list[pl.DataFrame]:
+    """Each class's figures with their verdicts, for which all classes' tests count together."""
+    widths = [len(each.figures) for each in results]
+    axes = with_readings(pl.concat(each.figures for each in results), not settings.never_saw_graph)
+    sampled = np.repeat([len(each.test) > sizes().class_members for each in results], widths)
+    axes = axes.with_columns(against_graph(axes, pl.Series(sampled)))
+    return [
+        axes[stop - width : stop] for width, stop in zip(widths, accumulate(widths), strict=True)
+    ]
