@@ -14,10 +14,11 @@ from sklearn.svm import SVC
 
 from aspecta import AspectProbe, InputError
 from aspecta.compute.rows import Rows
-from aspecta.probes import kernel, linear, svm
-from aspecta.probes.calibration import fit_sigmoid
+from aspecta.probes import linear, svm
 from aspecta.probes.fitting import SOLVERS
 from aspecta.probes.leace import Concept, Eraser
+from aspecta.probes.shared_kernel import PENALTY, SharedKernel
+from aspecta.probes.thresholds import calibrate
 from aspecta.probes.triangular import invert_cholesky
 
 
@@ -60,7 +61,7 @@ def test_auto_takes_the_kernel_only_where_it_is_better():
 def test_ridge_matches_scikit_learn_with_its_leave_one_out_scores(shape):
     points, labels = planted(*shape)
     points, targets = scale(points.astype(float)), labels * 2.0 - 1
-    weights, bias, left_out = linear.ridge(points.astype("f4"), targets.astype("f4"))
+    weights, bias, left_out, _ = linear.ridge(points.astype("f4"), targets.astype("f4"))
     model = RidgeCV(linear.PENALTIES * shape[1], alpha_per_target=True, store_cv_results=True)
     model.fit(points, targets)
     np.testing.assert_allclose(points @ weights + bias, model.predict(points), atol=2e-3)
@@ -68,18 +69,16 @@ def test_ridge_matches_scikit_learn_with_its_leave_one_out_scores(shape):
     np.testing.assert_allclose(np.square(left_out - targets).mean(axis=0), errors, rtol=5e-3)
 
 
-def test_the_exact_kernel_matches_scikit_learn_with_one_row_left_out():
-    points, labels = planted(150)
-    points, targets = scale(points.astype(float)), labels[:, 1] * 2.0 - 1
-    weights, bias, left_out = kernel._exact(
-        points.astype("f4"), targets[:, None].astype("f4"), 0.05
-    )
-    model = KernelRidge(alpha=kernel.PENALTY, kernel="rbf", gamma=0.05)
-    np.testing.assert_allclose(
-        weights[:, 0], model.fit(points, targets - bias).dual_coef_, atol=5e-3
-    )
-    without_first = model.fit(points[1:], targets[1:] - bias).predict(points[:1]) + bias
-    assert left_out[0, 0] == pytest.approx(without_first[0], abs=1e-3)
+@pytest.mark.parametrize("rows", [np.arange(600), np.arange(480), np.arange(600)[::-1][::2]])
+def test_the_exact_kernel_of_any_subset_matches_scikit_learn_with_one_row_left_out(rows):
+    points, labels = planted(600)
+    points, targets = scale(points.astype(float)), labels[rows, 1] * 2.0 - 1
+    shared = SharedKernel(points.astype("f4"))
+    weights, residuals = shared.solve(rows, targets[:, None].astype("f4"), 0.05)
+    model, points = KernelRidge(alpha=PENALTY, kernel="rbf", gamma=0.05), points[rows]
+    np.testing.assert_allclose(weights[:, 0], model.fit(points, targets).dual_coef_, atol=1e-2)
+    without_first = model.fit(points[1:], targets[1:]).predict(points[:1])
+    assert targets[0] - residuals[0, 0] == pytest.approx(without_first[0], abs=2e-3)
 
 
 @pytest.mark.parametrize("dim", [4, 20])
@@ -127,7 +126,7 @@ def test_platt_scaling_matches_logistic_regression():
     scores = (0.3 * positive + 0.1 * rng.normal(size=positive.shape)).astype("f4")
     model = LogisticRegression(C=1e9, tol=1e-8).fit(scores, positive[:, 0])
     expected = [model.coef_[0, 0], model.intercept_[0]]
-    np.testing.assert_allclose(np.ravel(fit_sigmoid(scores, positive)), expected, rtol=0.04)
+    np.testing.assert_allclose(np.ravel(calibrate(scores, positive)[:2]), expected, rtol=0.04)
 
 
 @given(

@@ -117,14 +117,22 @@ def projection(space: Space, *on: str, pca: bool = False, most: int = 3000) -> F
 def simtop(space: Space, alike: str | None = None) -> Figure:
     """simtop-10 before and after. `alike` is "equal", "shared" or "graded"."""
     alike = alike or space.likeness
-    figures = space.simtop10(alike)
+    figures = {
+        kind: found for kind, found in space.simtop10(alike).items() if found["all"] is not None
+    }
+    colours = {"original": _ORANGE, "aspect": _BLUE, "pca": _GREEN, "random": _GREY}
     figure = Figure(figsize=(9, 2.4))
     scopes = {"held_out": "Held out", "all": "All members"}
     for plot, scope in zip(figure.subplots(1, 2, sharey=True), scopes, strict=True):
         values = np.array([by_scope[scope] for by_scope in figures.values()], dtype=float)
-        bars = plot.barh(list(figures), values, color=[_ORANGE, _BLUE, _GREY])
+        bars = plot.barh(list(figures), values, color=[colours[kind] for kind in figures])
         plot.bar_label(bars, fmt="%.2f", padding=3)
-        plot.set(xlim=(0, 1), ylim=(2.6, -0.6), title=scopes[scope], xlabel=f"simtop-10 ({alike})")
+        plot.set(
+            xlim=(0, 1),
+            ylim=(len(figures) - 0.4, -0.6),
+            title=scopes[scope],
+            xlabel=f"simtop-10 ({alike})",
+        )
     return figure
 
 

@@ -4,6 +4,7 @@ All of it is also done without each fold in turn, so that a member can be judged
 that was not set on it. The scores are first counted into bins, which makes those repeats cheap.
 """
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ def without_each(folds: Ints | None, size: int) -> Bools:
     return np.ones((size, 1), bool) if folds is None else folds[:, None] != np.arange(FOLDS + 1)
 
 
-def kappa_noise(positives: Floats, negatives: Floats) -> Floats:
+def kappa_noise(positives: Floats | Ints, negatives: Floats | Ints) -> Floats:
     """Roughly how far chance alone parts the κ of two like classifiers on so many rows."""
     return 0.25 / np.sqrt(np.maximum(np.minimum(positives, negatives), 1, dtype=np.float32))
 
@@ -82,8 +83,8 @@ def _counted(bins: Ints, positive: Bools, mass: Floats | None, folds: Ints | Non
     if folds is not None:
         cells += folds.astype(np.intp) * (width * _BINS)
     weights = None if mass is None else np.tile(mass, width)
-    counts = np.bincount(cells.ravel(), weights, 2 * subsets * width * _BINS)
-    counts = counts.reshape(2, subsets, width, _BINS)
+    shape = 2, subsets, width, _BINS
+    counts = np.bincount(cells.ravel(), weights, prod(shape)).reshape(shape)
     return (counts if folds is None else counts.sum(axis=1, keepdims=True) - counts).astype("f4")
 
 

@@ -21,7 +21,8 @@ CONTROLS = pl.Schema(
 )
 BETTER, AS_WELL, WORSE, AT_CHANCE = "better", "as well", "worse", "at chance"
 """The values of `against_graph`. AT_CHANCE is a tie in which the vectors do not beat chance."""
-IS_STORED = pl.col("verdict").is_in(["strong", "good"])
+NOT_INFERRED = "stored but not inferred"
+IS_GOOD = pl.col("verdict").is_in(["strong", "good"])
 _USEFUL_AUC = 0.8
 
 
@@ -69,16 +70,17 @@ def with_readings(axes: pl.DataFrame, saw_graph: bool = True) -> pl.DataFrame:
         ~beats[0] & (_high("kappa_unseen") < GRADES["good"]),
         ~beats[1] & (_high("auc_unseen") < _USEFUL_AUC),
     )
+    stored = IS_GOOD & (pl.col("tested_unseen") < pl.col("tested")) & saw_graph
     inferred = pl.min_horizontal(beats)
 
     def either(if_stored: str, if_not: str) -> pl.Expr:
-        return pl.when(IS_STORED & saw_graph).then(pl.lit(if_stored)).otherwise(pl.lit(if_not))
+        return pl.when(stored).then(pl.lit(if_stored)).otherwise(pl.lit(if_not))
 
     reading = (
         pl.when(inferred)
         .then(either("stored and inferred", "inferred"))
         .when(fails)
-        .then(either("stored but not inferred", "not inferred"))
+        .then(either(NOT_INFERRED, "not inferred"))
         .otherwise(either("stored; cannot tell if inferred", "cannot tell if inferred"))
     )
     return axes.with_columns(reading=reading)

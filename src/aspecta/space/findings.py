@@ -1,18 +1,32 @@
 """A fit's findings in plain words, for the report and the command line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from aspecta.results.display import Section, counted, score
 from aspecta.space.charts import by_relation
+from aspecta.space.controls import AS_WELL, AT_CHANCE, BETTER, IS_GOOD, NOT_INFERRED, WORSE
 from aspecta.space.data import SpaceData, SpacesData
 from aspecta.stats.verdicts import GRADES
 
-_NOTABLE = 0.05  # a difference in κ or simtop that is worth a sentence
+Finding = tuple[str, str]
+"""A headline, and the figures behind it."""
+_NOTABLE = 0.05  # a difference in κ that is worth a sentence; half of it in simtop
 _NAMED = 3
 _AXES_SHOWN, _SPACES_SHOWN = 30, 20
-_MEDIANS = pl.median("kappa", "kappa_unseen")
+_FIGURES = {
+    "kappa_untrained": "κ untrained",
+    "kappa_unseen": "κ unseen",
+    "auc_unseen": "AUC unseen",
+    "auc_graph": "AUC graph",
+}
+_ASSUMED = {
+    "unknown": "The vectors do not record their training triples, and the graph has no split, so "
+    "they are assumed to have been trained on all of it.",
+    "train split": "The vectors do not record their training triples, so they are assumed to "
+    "have been trained on the graph's training split alone.",
+}
 
 
 @dataclass(frozen=True)
@@ -20,55 +34,43 @@ class Summary:
     """Medians and counts over all the axes of a fit."""
 
     axes: pl.DataFrame
-    kappa: float | None
-    unseen_axes: int
-    """How many axes have a `kappa_unseen`; the next two figures are over those."""
-    kappa_stored: float | None
-    kappa_unseen: float | None
-    simtop_original: float | None
-    simtop_aspect: float | None
-    simtop_random: float | None
+    trained_on: str
     likeness: str
+    simtop: dict[str, float | None]
+    """The median class's held-out figure, for each kind of neighbours."""
 
     @classmethod
     def of(cls, spaces: SpacesData) -> Summary:
-        # Classes with the very same members, common in deep hierarchies, count once.
-        distinct = {
-            (s.members, s.axes["name", "auc"].hash_rows().sum()): s for s in spaces.values()
-        }
-        axes = pl.concat([space.axes for space in distinct.values()])
-        unseen = axes.drop_nulls(["kappa", "kappa_unseen"])
         likeness = "graded" if any(s.likeness == "graded" for s in spaces.values()) else "equal"
-        simtops = [space.simtop10(likeness) for space in distinct.values()]
-
-        def simtop(neighbours: str) -> float | None:
-            return _median(
-                pl.Series([s[neighbours]["held_out"] for s in simtops], dtype=pl.Float64)
-            )
-
+        simtops = [space.simtop10(likeness) for space in spaces.values()]
+        table = {kind: [each[kind]["held_out"] for each in simtops] for kind in simtops[0]}
         return cls(
-            axes,
-            _median(axes["kappa"]),
-            len(unseen),
-            _median(unseen["kappa"]),
-            _median(unseen["kappa_unseen"]),
-            simtop("original"),
-            simtop("aspect"),
-            simtop("random"),
+            pl.concat([space.axes for space in spaces.values()]),
+            next(iter(spaces.values())).origin["vectors"]["trained_on"],
             likeness,
+            pl.DataFrame(table, dict.fromkeys(table, pl.Float64)).median().row(0, named=True),
         )
+
+    def medians(self, *figures: str) -> tuple[float | None, ...]:
+        """Each figure's median over the same axes: those that have them all."""
+        return self.axes.select(figures).drop_nulls().median().row(0)
+
+    def count(self, condition: pl.Expr) -> int:
+        return len(self.axes.filter(condition))
 
 
 def overview(spaces: SpacesData) -> Section:
     """A table of one space's axes, or of several spaces."""
     if len(spaces) == 1:
         return _axes_overview(*spaces.values())
+    untrained = pl.col("kappa_untrained")
+    counts = pl.len(), IS_GOOD.sum(), pl.when(untrained.count() > 0).then(_good(untrained).sum())
     rows = [
-        (s.name, s.members, len(s.axes), s.axes["at_chance"].sum(), *s.axes.select(_MEDIANS).row(0))
+        (s.name, s.members, *s.axes.select(*counts, pl.median("kappa")).row(0))
         for s in list(spaces.values())[:_SPACES_SHOWN]
     ]
     title = f"{len(spaces):,} classes" + f"; the first {len(rows)}" * (len(spaces) > len(rows))
-    return Section(title, ["class", "members", "axes", "at chance", "median κ", "κ unseen"], rows)
+    return Section(title, ["class", "members", "axes", "good", "untrained", "median κ"], rows)
 
 
 def _axes_overview(space: SpaceData) -> Section:
@@ -77,95 +79,149 @@ def _axes_overview(space: SpaceData) -> Section:
     if len(axes) > _AXES_SHOWN * 5 // 3:
         axes = axes.sort("positives", descending=True, maintain_order=True).head(_AXES_SHOWN)
         title += f"; the {_AXES_SHOWN} that the most members have"
-    columns = axes["name", "positives", "kappa", "kappa_interval", "kappa_unseen", "verdict"]
+    figures = {name: shown for name, shown in _FIGURES.items() if axes[name].count()}
+    columns = axes.select("name", "positives", "kappa", "kappa_interval", *figures, "verdict")
     rows = [
         (axis, count, kappa, bounds and "{:z.2f} to {:z.2f}".format(*bounds), *rest)
         for axis, count, kappa, bounds, *rest in columns.rows()
     ]
-    header = ["axis", "have it", "κ", "95% interval", "κ unseen", "verdict"]
+    header = ["axis", "have it", "κ", "95% interval", *figures.values(), "verdict"]
     return Section(title, header, rows)
 
 
-def findings(spaces: SpacesData) -> list[tuple[str, str]]:
-    """Each finding as a headline and the figures behind it."""
+def findings(spaces: SpacesData) -> list[Finding]:
     summary = Summary.of(spaces)
-    vectors = next(iter(spaces.values())).origin["vectors"]
     found = [
-        _recovered(summary.axes),
+        _stored(summary),
+        _against_graph(summary),
+        _stored_or_inferred(summary),
+        _assumption(summary),
         _best_and_worst(summary.axes),
-        _stored_or_inferred(summary, vectors["trained_on"]),
         _neighbours(summary, several=len(spaces) > 1),
     ]
     return [finding for finding in found if finding]
 
 
-def _median(values: pl.Series) -> float | None:
-    return pl.select(pl.lit(values).median()).item()
+def _good(kappa: pl.Expr) -> pl.Expr:
+    return kappa >= GRADES["good"]
 
 
-def _recovered(axes: pl.DataFrame) -> tuple[str, str]:
-    good = axes["verdict"].is_in(["strong", "good"]).sum()
-    chance, unmeasured = int(axes["at_chance"].sum()), axes["kappa"].null_count()
-    rest = f"{chance:,} {'is' if chance == 1 else 'are'}" if chance else "None is"
+def _stored(summary: Summary) -> Finding:
+    axes, verb = summary.axes, "predict" if summary.trained_on == "nothing" else "store"
+    headline = (
+        f"The vectors {verb} {summary.count(IS_GOOD):,} of {counted(len(axes), 'aspect')} well"
+    )
+    chance, unmeasured = summary.count(pl.col("at_chance")), axes["kappa"].null_count()
+    detail = (
+        f"That is, κ is at least {GRADES['good']} when each member is scored by a probe that "
+        f"was fitted without it. {chance:,} {'is' if chance == 1 else 'are'} no better than chance"
+        + (f", and {unmeasured:,} could not be measured." if unmeasured else ".")
+    )
+    if axes["kappa_untrained"].count():
+        headline += f"; untrained vectors store {summary.count(_good(pl.col('kappa_untrained'))):,}"
+        trained, untrained = map(score, summary.medians("kappa", "kappa_untrained"))
+        detail += (
+            f" The median κ is {trained}, against {untrained} for a random projection of the "
+            "training links."
+        )
+    return f"{headline}.", detail
+
+
+def _against_graph(summary: Summary) -> Finding | None:
+    if not (tried := summary.axes["auc_unseen"].count()):
+        return None
+    better, as_well, worse, chance = (
+        summary.count(pl.col("against_graph") == word)
+        for word in (BETTER, AS_WELL, WORSE, AT_CHANCE)
+    )
+    vectors, graph = map(score, summary.medians("auc_unseen", "auc_graph"))
+    detail = (
+        f"The median AUC on hidden facts is {vectors}, and {graph} for a linear model of the "
+        "graph's other links."
+    )
+    if as_well:
+        detail += " “As well” means that a paired test shows no difference."
+    if chance:
+        detail += f" On {chance:,} more the vectors do not beat chance."
+    if undecided := tried - better - as_well - worse - chance:
+        detail += (
+            f" On {undecided:,} the graph's model learnt from only a sample of a large class, "
+            "so a lead over it shows nothing."
+        )
     return (
-        f"The vectors know {good:,} of {counted(len(axes), 'aspect')} well.",
-        f"That is, κ is at least {GRADES['good']} on entities that the probes never saw. "
-        f"{rest} {'no better than' if chance else 'as poor as'} chance"
-        + (f", and {unmeasured:,} could not be measured." if unmeasured else "."),
+        f"Of {counted(tried, 'aspect')} with hidden facts, they infer {better:,} better than the "
+        f"bare graph does, {as_well:,} as well, and {worse:,} worse.",
+        detail,
     )
 
 
-def _best_and_worst(axes: pl.DataFrame) -> tuple[str, str] | None:
-    table = by_relation(axes).drop_nulls("kappa")
-    # Among many relations, those with a single axis would fill both ends by luck.
-    if (table["axes"] >= _NAMED).sum() >= 4 * _NAMED:
-        table = table.filter(pl.col("axes") >= _NAMED)
+def _stored_or_inferred(summary: Summary) -> Finding | None:
+    # Where every fact is unseen, the two figures are one and the same.
+    both = replace(summary, axes=summary.axes.filter(pl.col("tested_unseen") < pl.col("tested")))
+    stored, unseen = both.medians("kappa", "kappa_unseen")
+    if stored is None or unseen is None:
+        if summary.axes["kappa_unseen"].count() or summary.axes["auc_unseen"].count():
+            return None
+        return (
+            "This run cannot tell stored facts from inferred ones.",
+            "Too few facts were left out of the vectors' training. It takes a graph with test "
+            "triples, or vectors from `embed --withhold`.",
+        )
+    if unseen < GRADES["fair"] and stored < GRADES["fair"]:
+        headline = "They neither store nor infer these facts well."
+    elif stored - unseen > _NOTABLE:
+        headline = "They store facts better than they infer them."
+    else:
+        headline = "They infer facts about as well as they store them."
+    detail = (
+        f"On the same {counted(both.axes['kappa_unseen'].count(), 'axis', 'axes')}, the median κ "
+        f"is {score(stored)} over all members, and {score(unseen)} for members whose facts of that "
+        "relation were not in the vectors' training."
+    )
+    only_stored = summary.axes.filter(reading=NOT_INFERRED).drop_nulls("kappa_unseen")
+    widest = only_stored.sort(pl.col("kappa_unseen") - pl.col("kappa"), maintain_order=True)
+    if named := widest.unique("name", keep="first", maintain_order=True).head(_NAMED).to_dicts():
+        examples = "; ".join(
+            f"{axis['name']} (κ {score(axis['kappa'])}, unseen {score(axis['kappa_unseen'])})"
+            for axis in named
+        )
+        detail += f" Among those that are {NOT_INFERRED}: {examples}."
+    return headline, detail
+
+
+def _assumption(summary: Summary) -> Finding | None:
+    if summary.trained_on not in _ASSUMED:
+        return None
+    return "What the vectors were trained on is an assumption.", (
+        f"{_ASSUMED[summary.trained_on]} If they never saw it, as with text embeddings, say so "
+        "with `--never-saw-graph`."
+    )
+
+
+def _best_and_worst(axes: pl.DataFrame) -> Finding | None:
+    table, kind = by_relation(axes).drop_nulls("kappa"), "relations, by median κ"
     if len(table) < 2 * _NAMED:
-        table = axes.with_columns(label="name", axes=1).drop_nulls("kappa")
+        table, kind = axes.with_columns(label="name", axes=1).drop_nulls("kappa"), "axes"
         table = table.sort("kappa", descending=True, maintain_order=True)
-    best = table.filter(pl.col("at_chance") < pl.col("axes")).head(min(_NAMED, len(table) // 2))
+    best = table.head(min(_NAMED, len(table) // 2))
+    best = best.filter(pl.col("at_chance") < pl.col("axes"), pl.col("kappa") >= GRADES["fair"])
     if best.is_empty():
         return None
-    poor = table[len(best) :].filter(pl.col("kappa") < GRADES["good"]).tail(_NAMED)
-    worst = poor.reverse() if len(poor) else table.tail(1)
 
     def listed(rows: pl.DataFrame) -> str:
         return ", ".join(
-            f"{label} (κ {score(kappa)}{', no better than chance' if chance == count else ''})"
+            f"{label} ({score(kappa)}{', no better than chance' if chance == count else ''})"
             for label, kappa, chance, count in rows["label", "kappa", "at_chance", "axes"].rows()
         )
 
-    return (
-        f"Best known: {listed(best)}.",
-        f"Least: {listed(worst)}.",
+    worst = table.tail(min(_NAMED, len(table) // 2)).reverse()
+    return f"The best {kind}: {listed(best)}.", f"The worst: {listed(worst)}."
+
+
+def _neighbours(summary: Summary, several: bool) -> Finding | None:
+    before, after, pca, random = (
+        summary.simtop[k] for k in ("original", "aspect", "pca", "random")
     )
-
-
-def _stored_or_inferred(summary: Summary, trained_on: str) -> tuple[str, str]:
-    stored, unseen = summary.kappa_stored, summary.kappa_unseen
-    if stored is None or unseen is None:
-        reason = (
-            "It is not known which triples the vectors were trained on."
-            if trained_on == "unknown"
-            else "Too few members had all their facts of a relation left out of training."
-        )
-        remedy = "That takes a graph with test triples, or vectors from `embed --withhold`."
-        return "This run cannot tell stored facts from inferred ones.", f"{reason} {remedy}"
-    if stored - unseen > _NOTABLE:
-        headline = "They store facts better than they infer them."
-    elif unseen >= GRADES["fair"]:
-        headline = "They infer facts about as well as they store them."
-    else:
-        headline = "They neither store nor infer these facts well."
-    return headline, (
-        f"Where it can be measured ({counted(summary.unseen_axes, 'axis', 'axes')}), the median κ "
-        f"is {score(stored)} over all held-out members, and {score(unseen)} for members whose "
-        "facts of that relation were not in the vectors' training."
-    )
-
-
-def _neighbours(summary: Summary, several: bool) -> tuple[str, str] | None:
-    before, after = summary.simtop_original, summary.simtop_aspect
     if before is None or after is None:
         return None
     change = "about as alike as before"
@@ -175,8 +231,9 @@ def _neighbours(summary: Summary, several: bool) -> tuple[str, str] | None:
         "equal": "the share of the ten nearest with all the same labels",
         "graded": "the overlap of aspects with the ten nearest",
     }[summary.likeness]
+    unsupervised = "" if pca is None else f"PCA, which uses no labels, gets {score(pca)}, and "
     return f"On the named axes, neighbours are {change}.", (
         f"Among held-out members, {measure} goes from {score(before)} to {score(after)}"
-        f"{' in the median class' if several else ''}; random members get "
-        f"{score(summary.simtop_random)}."
+        f"{' in the median class' if several else ''}; {unsupervised}random members get "
+        f"{score(random)}. The axes were trained on the same aspects that this figure scores."
     )

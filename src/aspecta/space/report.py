@@ -14,7 +14,6 @@ from aspecta.results.pages import write_page
 from aspecta.space import charts
 from aspecta.space.data import SpaceData, SpacesData
 from aspecta.space.findings import Summary, findings
-from aspecta.stats import sampling
 from aspecta.stats.principal import principal_plane
 from aspecta.stats.verdicts import FEWEST_UNSEEN
 
@@ -35,6 +34,13 @@ _AXIS_COLUMNS = (
     "kappa_unseen",
     "kappa_unseen_interval",
     "tested_unseen",
+    "kappa_untrained",
+    "auc_unseen",
+    "auc_unseen_interval",
+    "unseen_facts",
+    "auc_graph",
+    "against_graph",
+    "reading",
 )
 
 
@@ -46,12 +52,12 @@ def write_report(spaces: SpacesData, path: Path) -> None:
         "aspecta.space",
         "fit.html",
         path,
-        title=f"What the vectors know: {subject}",
+        title=f"What the vectors store and infer: {subject}",
         origin=first.origin,
         settings=first.settings,
         summary=summary,
         findings=findings(spaces),
-        method={"HELD_OUT": sampling.HELD_OUT, "FEWEST_UNSEEN": FEWEST_UNSEEN},
+        method={"FEWEST_UNSEEN": FEWEST_UNSEEN},
         data={
             "classes": first.origin["classes"],
             "bins": charts.BINS,

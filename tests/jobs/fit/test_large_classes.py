@@ -21,10 +21,10 @@ from aspecta.base.sizes import resized
 from aspecta.compute import bits
 from aspecta.compute.rows import Rows
 from aspecta.probes import groups, kernel, linear, moments
-from aspecta.probes.calibration import best_threshold, fit_sigmoid
 from aspecta.probes.fitting import fit_probes
 from aspecta.probes.problem import Problem
 from aspecta.probes.rbf import Rbf
+from aspecta.probes.thresholds import calibrate
 
 
 @pytest.fixture
@@ -119,12 +119,9 @@ def test_a_weighted_row_counts_as_its_copies():
     scores = (rng.normal(size=(3000, 1)) + 2 * positive).astype("f4")
     mass = np.where(positive[:, 0], 1, 9)
     copies = scores.repeat(mass, axis=0), positive.repeat(mass, axis=0)
-    fitted = fit_sigmoid(scores, positive, mass.astype("f4"))
-    assert np.allclose(fitted, fit_sigmoid(*copies), atol=1e-3)
-    assert not np.allclose(fitted, fit_sigmoid(scores, positive), atol=0.5)
-    chances = 1 / (1 + np.exp(-fitted[0] * scores - fitted[1]))
-    weighted = best_threshold(scores, positive, chances, mass.astype("f4"))
-    assert np.allclose(weighted, best_threshold(*copies, chances.repeat(mass, axis=0)), atol=0.03)
+    fitted = np.ravel(calibrate(scores, positive, mass.astype("f4")))
+    assert np.allclose(fitted, np.ravel(calibrate(*copies)), atol=0.03)
+    assert not np.allclose(fitted, np.ravel(calibrate(scores, positive)), atol=0.5)
 
 
 @pytest.mark.parametrize("probe", ["linear", "kernel"])

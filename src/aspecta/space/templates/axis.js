@@ -2,6 +2,7 @@ const DATA = JSON.parse(document.getElementById("data").textContent);
 const LABEL_COLOURS = ["grey", "orange", "blue"]; // unknown, no, yes
 const LABEL_NAMES = ["unknown to the graph", "does not have it", "has it"];
 const VERDICT_COLOURS = { strong: "green", good: "blue", weak: "orange", "no better than chance": "red" };
+const AGAINST_GRAPH = { better: ", which is surely lower", worse: ", which is surely higher", "as well": ", which shows no difference" };
 const ALL_AXES = "pca";
 
 const decode = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
@@ -87,9 +88,13 @@ function showScatters(view, axis, partner) {
 function showAxis(view, axis) {
   const unseen = axis.kappa_unseen == null ? "" :
     ` On ${count(axis.tested_unseen)} members whose facts the vectors never saw, κ is ${score(axis.kappa_unseen)} (${interval(axis.kappa_unseen_interval)}).`;
-  show("axis-name", axis.name, " ", badge(axis));
+  const untrained = axis.kappa_untrained == null ? "" : ` Untrained vectors get a κ of ${score(axis.kappa_untrained)}.`;
+  const hidden = axis.auc_unseen == null ? "" :
+    ` On ${count(axis.unseen_facts)} hidden facts, AUC is ${score(axis.auc_unseen)} (${interval(axis.auc_unseen_interval)}), ` +
+    `and the bare graph's is ${score(axis.auc_graph)}${AGAINST_GRAPH[axis.against_graph] ?? ""}.`;
+  show("axis-name", axis.name, " ", badge(axis), " ", el("span", { class: "badge" }, axis.reading));
   show("axis-figures", `${count(axis.positives)} members have it and ${count(axis.negatives)} do not. ` +
-    `Held out, κ is ${score(axis.kappa)} (${interval(axis.kappa_interval)}) and AUC ${score(axis.auc)}.${unseen}`);
+    `By the ${axis.probe} probe, κ is ${score(axis.kappa)} (${interval(axis.kappa_interval)}) and AUC ${score(axis.auc)}.${untrained}${unseen}${hidden}`);
   show("histogram", histogram(view, axis));
   show("extremes", extremes(view, axis));
 

@@ -1,4 +1,5 @@
 const LIKENESS = { equal: "All labels equal", shared: "Share a positive label", graded: "Overlap of aspects (graded)" };
+const FIGURES = { kappa_untrained: "κ untrained", kappa_unseen: "κ unseen", auc_unseen: "AUC unseen", auc_graph: "AUC graph" };
 
 function median(values) {
   const sorted = values.filter((value) => value != null).sort((a, b) => a - b), middle = (sorted.length - 1) / 2;
@@ -36,8 +37,8 @@ function sampling(rows, scope) {
 }
 
 function simtopCharts(space) {
-  const names = { original: "original vectors", aspect: "aspect space", random: "random members" };
-  const colours = { original: "orange", aspect: "blue", random: "grey" };
+  const names = { original: "original vectors", aspect: "aspect space", pca: "PCA, with no labels", random: "random members" };
+  const colours = { original: "orange", aspect: "blue", pca: "green", random: "grey" };
   const charts = new Map();
   const leading = [...space.simtop].sort((a, b) => (b.alike === space.likeness) - (a.alike === space.likeness));
   for (const row of leading) {
@@ -63,11 +64,10 @@ function showSpace(space) {
     { title: "Verdict", text: true, value: (axis) => axis.verdict, cell: badge },
     scoreColumn("κ", (axis) => axis.kappa),
     { title: "95% interval", value: (axis) => axis.kappa_interval?.[0], cell: (axis) => interval(axis.kappa_interval) },
-    scoreColumn("κ unseen", (axis) => axis.kappa_unseen),
-    scoreColumn("AUC", (axis) => axis.auc),
+    ...Object.entries(FIGURES).filter(([key]) => axes.some((axis) => axis[key] != null))
+      .map(([key, title]) => scoreColumn(title, (axis) => axis[key])),
+    { title: "Reading", text: true, value: (axis) => axis.reading },
     countColumn("Have it", (axis) => axis.positives),
-    countColumn("Do not", (axis) => axis.negatives),
-    { title: "Probe", text: true, value: (axis) => axis.probe },
   ], { sortBy: 3, picked: first, pick: (axis) => showAxis(view, axis) }));
   showAxis(view, first);
   show("by-relation", dataTable(space.by_relation, [
@@ -98,7 +98,7 @@ if (DATA.spaces.length > 1) {
     countColumn("Axes", (space) => space.axes.name.length),
     countColumn("At chance", (space) => space.by_relation.reduce((sum, row) => sum + row.at_chance, 0)),
     scoreColumn("Median κ", (space) => median(space.axes.kappa)),
-    scoreColumn("Median κ unseen", (space) => median(space.axes.kappa_unseen)),
+    scoreColumn("Median κ untrained", (space) => median(space.axes.kappa_untrained)),
     scoreColumn("Graded simtop before", (space) => heldOutLikeness(space, "original")),
     scoreColumn("after", (space) => heldOutLikeness(space, "aspect")),
   ], { pageSize: 10, picked: DATA.spaces[0], pick: showSpace }));
