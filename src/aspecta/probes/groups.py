@@ -56,7 +56,7 @@ class Group:
         return rows[drawn], 1 / chances[drawn]
 
 
-def groups_of(positive: Bits, known: Bits, fit: int) -> list[Group]:
+def groups_of(positive: Bits, known: Bits, fit: int = 0) -> list[Group]:
     """The aspects that have members on both sides, grouped by those members; the largest first."""
     yes, totals = bits.count(positive & known), bits.count(known)
     columns: dict[bytes, list[int]] = {}

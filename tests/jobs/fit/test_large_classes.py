@@ -22,7 +22,7 @@ from aspecta.compute import bits
 from aspecta.compute.rows import Rows
 from aspecta.probes import groups, kernel, linear, moments
 from aspecta.probes.fitting import fit_probes
-from aspecta.probes.problem import Problem
+from aspecta.probes.problem import Problem, signs
 from aspecta.probes.rbf import Rbf
 from aspecta.probes.thresholds import calibrate
 
@@ -95,14 +95,15 @@ def test_sums_choose_the_penalty_that_leave_one_out_does():
     positive = points.sum(axis=1, keepdims=True) + rng.normal(0, [1, 70], (3000, 2)) > 0
     everyone = bits.packed(np.ones((3000, 1), bool))
     [sums] = moments.moments_of(Rows.of(points), [(everyone, bits.packed(positive))])
-    weights, bias, left_out = linear.ridge_of(Problem(points[:50], positive[:50], 0, None, sums))
-    exact = linear.ridge_of(Problem(points, positive, 0))
+    targets = signs(positive)
+    weights, bias, left_out, _ = linear._from_moments(sums, points[:50], targets[:50])
+    exact = linear.ridge(points, targets)
     for ours, theirs in zip((weights, bias, left_out), (*exact[:2], exact[2][:50]), strict=True):
         assert np.allclose(ours, theirs, atol=1e-4)
 
 
 def test_sketched_leverages_give_the_exact_left_out_scores(resize):
-    resize(landmarks=500)
+    resize(exact_kernel_members=600, landmarks=500)
     rng = np.random.default_rng(0)
     points = rng.normal(size=(5000, 12)).astype("f4")
     problem = Problem(points, points[:, :1] * points[:, 1:2] + rng.normal(size=(5000, 1)) > 0, 0)
@@ -142,9 +143,9 @@ def test_a_rare_aspect_is_learnt_and_calibrated_from_the_sample(resize, probe):
 @pytest.mark.parametrize("curved", [False, True])
 def test_auto_spends_a_kernel_fit_only_where_a_trial_shows_a_gain(monkeypatch, resize, curved):
     resize(untried_members=1000, trial_members=1100)
-    sizes, solve = [], kernel.solve
+    sizes, solve = [], kernel.at_each_width
     monkeypatch.setattr(
-        kernel, "solve", lambda p, *a, **k: sizes.append(len(p.points)) or solve(p, *a, **k)
+        kernel, "at_each_width", lambda p, *a, **k: sizes.append(len(p.points)) or solve(p, *a, **k)
     )
     rng = np.random.default_rng(0)
     points = rng.normal(size=(2000, 30))
