@@ -23,7 +23,7 @@ def odd_space(world):
 
 def test_the_report_opens_with_findings_and_is_offline(saved):
     page = (saved / "report.html").read_text()
-    assert "The vectors know 5 of 7 aspects well" in page and "2 are no better than chance" in page
+    assert "The vectors store 5 of 7 aspects well" in page and "2 are no better than chance" in page
     assert set(re.findall(r"https?://[^\s\"']+", page)) == {"http://www.w3.org/2000/svg"}
     data = json.loads(re.search(r'id="data">(.*?)</script>', page, re.S)[1])
     assert all(name.startswith("Person ") for name in data["spaces"][0]["entities"])
@@ -47,7 +47,7 @@ def test_the_report_works_in_a_browser(odd_space, tmp_path, context):
     errors, page = [], context.new_page()
     page.on("pageerror", lambda error: errors.append(error))
     page.goto((tmp_path / "odd" / "report.html").as_uri())
-    page.locator("#axes").get_by_role("button", name="AUC").click()
+    page.locator("#axes").get_by_role("button", name="κ", exact=True).click()
     assert page.locator("#axes tbody tr").last.inner_text().startswith("luck")
     page.locator("#axes tbody tr").last.click()
     assert "no better than chance" in page.locator("#axis-name").inner_text()

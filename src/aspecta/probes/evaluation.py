@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from aspecta.compute import bits, matrices
-from aspecta.compute.arrays import Floats, Ints, strided
+from aspecta.compute.arrays import Bools, Floats, Ints, strided
 from aspecta.compute.bits import Bits, PackedLabels
 from aspecta.compute.rows import Rows
 from aspecta.probes.fitted import Probes
@@ -50,7 +50,7 @@ class Trial:
         # With no triple of the relation in training, every member is an unseen one.
         all_unseen = (unseen == known).all(axis=1)
         unseen_table[:, all_unseen] = table[:, all_unseen]
-        return _figures(table, areas, unseen_table, seed)
+        return _figures(table, areas, unseen_table, all_unseen, seed)
 
     @cached_property
     def _inferable(self) -> Bits:
@@ -111,16 +111,23 @@ def tested(probes: Probes, points: Rows, positive: Bits, counted: Bits) -> tuple
     return table, areas
 
 
-def _figures(table: Ints, areas: Floats, unseen_table: Ints, seed: int) -> pl.DataFrame:
+def _figures(
+    table: Ints, areas: Floats, unseen_table: Ints, all_unseen: Bools, seed: int
+) -> pl.DataFrame:
     figures = pl.DataFrame(
         {
-            **kappa_columns("kappa", table, seed),
+            **kappa_columns("kappa", table, seed, left_out=True),
             "auc": areas,
             **kappa_columns("kappa_unseen", unseen_table, seed),
             "tested": table.sum(axis=0),
             "tested_unseen": unseen_table.sum(axis=0),
         }
     ).fill_nan(None)
+    figures = figures.with_columns(
+        kappa_unseen_interval=pl.when(all_unseen)
+        .then("kappa_interval")
+        .otherwise("kappa_unseen_interval")
+    )
     at_chance = pl.col("kappa_interval").list.first() <= 0
     grades = (
         pl.when(pl.col("kappa") >= least).then(pl.lit(word)) for word, least in GRADES.items()
@@ -129,10 +136,10 @@ def _figures(table: Ints, areas: Floats, unseen_table: Ints, seed: int) -> pl.Da
     return figures.with_columns(at_chance=at_chance, verdict=verdict)
 
 
-def kappa_columns(name: str, table: Ints, seed: int) -> dict[str, Any]:
+def kappa_columns(name: str, table: Ints, seed: int, left_out: bool = False) -> dict[str, Any]:
     """Return κ and its interval from confusion tables, as the columns of a frame."""
     values = kappa(table)
     measured = ~np.isnan(values)
-    bounds = iter(kappa_interval(table[:, measured], seed).T.tolist())
+    bounds = iter(kappa_interval(table[:, measured], seed, left_out).T.tolist())
     intervals = [next(bounds) if is_measured else None for is_measured in measured]
     return {name: values, f"{name}_interval": pl.Series(intervals, dtype=pl.List(pl.Float64))}

@@ -28,23 +28,28 @@ def kappa(table: Floats | Ints) -> Floats:
     return np.where((tp + fn > 0) & (fp + tn > 0), value, np.nan)
 
 
-def kappa_interval(table: Ints, seed: int) -> Floats:
+def kappa_interval(table: Ints, seed: int, left_out: bool = False) -> Floats:
     """2 × columns: the central 95% of κ's posterior, widened if need be to hold κ itself.
 
     The usual ±1.96 standard errors shrink to nothing when a rare aspect's few test cases are all
     right or all wrong. A Dirichlet posterior over the four cells does not. It is too easily
     swayed by one lucky hit, so it also reaches 0 unless Fisher's exact test rules out guessing.
+
+    Where members are `left_out` in turn, each helps to predict the others, and their results are
+    not independent. That doubles the variance of a useless probe's κ, and matters less the better
+    the probe is, so the members count as 1 / (2 − κ) each.
     """
     # κ is blind to these two swaps, so an aspect and its complement get the very same interval.
     alike = np.concatenate([np.sort(table[[0, 3]], axis=0), np.sort(table[[1, 2]], axis=0)])
     table, copies = np.unique(alike[[0, 2, 3, 1]], axis=1, return_inverse=True)
+    measured = kappa(table)
+    worth = table / (2 - measured.clip(0)) if left_out else table
     cells = np.random.default_rng(seed).standard_gamma(
-        table[..., None] + _PRIOR, size=(*table.shape, _DRAWS)
+        worth[..., None] + _PRIOR, size=(*table.shape, _DRAWS)
     )
     low, high = np.quantile(kappa(cells), [TAIL, 1 - TAIL], axis=-1)
-    measured = kappa(table)
     for column in np.flatnonzero((low > 0) & (np.minimum(table[0], table[3]) <= _FEW_HITS)):
-        if fisher_tail(*table[:, column].tolist()) > TAIL:
+        if fisher_tail(*worth[:, column].round().astype(int).tolist()) > TAIL:
             low[column] = 0
     return np.stack([np.minimum(low, measured), np.maximum(high, measured)])[:, copies.ravel()]
 

@@ -30,7 +30,7 @@ def test_noise_earns_nothing_however_much_is_chosen(probe):
     labels = rng.random((250, 300)) < np.linspace(0.05, 0.5, 300)
     _, table, areas = cross_fitted(rng.normal(size=(250, 40)), labels, probe)
     assert kappa(table).mean() < 0.005 and areas.mean() < 0.505
-    assert (kappa_interval(table, 0)[0] > 0).mean() < 0.04
+    assert (kappa_interval(table, 0, left_out=True)[0] > 0).mean() <= 0.03
 
 
 def test_intervals_cover_the_kappa_on_new_members():
@@ -42,7 +42,7 @@ def test_intervals_cover_the_kappa_on_new_members():
         fit, table, _ = cross_fitted(points[:400], labels[:400])
         called = fit.probes.decide(points[400:]) > 0
         truth = list(map(cohen_kappa_score, labels[400:].T, called.T, strict=True))
-        low, high = kappa_interval(table, 0)
+        low, high = kappa_interval(table, 0, left_out=True)
         covered += list((low <= truth) & (truth <= high))
     assert np.mean(covered) >= 0.93
 
