@@ -115,8 +115,8 @@ def test_the_projectors_row_numbers_are_no_ids(write, header):
 
 
 def test_plain_json_is_not_read_as_json_ld(write):
-    with pytest.raises(InputError, match="not JSON-LD"):
-        read_graph(write("g.json", '[{"head": "a", "relation": "likes", "tail": "b"}]'))
+    graph = read_graph(write("g.json", '[{"head": "a", "relation": "likes", "tail": "b"}]'))
+    assert graph.as_text(graph.triples).rows() == ROWS[:1]
 
 
 def test_an_empty_held_out_file_is_an_empty_split(tmp_path):
@@ -157,10 +157,11 @@ def test_an_id_lower_down_may_open_like_a_comment(write, more):
 
 
 @pytest.mark.parametrize("row", ["Total,0.75,3", "mean,0.375,1.5"])
-def test_a_last_row_that_may_be_a_summary_is_refused(write, row):
-    with pytest.raises(InputError, match=r"line 4: the last row.*move it up"):
+def test_a_last_row_that_is_a_summary_is_refused(write, row):
+    with pytest.raises(InputError, match=r"line 4: the last row.*Delete it"):
         read_vectors(write("v.csv", f"id,x,y\na,0.5,1\nb,0.25,2\n{row}\n"))
     assert len(read_vectors(write("v.csv", f"id,x,y\na,0.5,1\n{row}\nb,0.25,2\n"))) == 3
+    assert len(read_vectors(write("v.csv", f"id,x,y\na,0.5,1\nb,0.25,7\n{row}\n"))) == 3
 
 
 @pytest.mark.parametrize("header", ["", "head,relation,tail\n"])

@@ -95,7 +95,8 @@ def read(write, name, data):
         return len(read_graph(path).entities)
     if name.startswith("ids"):
         return len(read_vectors(MATRIX, ids=path))
-    return len(read_vectors(path, ids=list("abc")))
+    is_bare = name.endswith((".npy", ".safetensors", ".pt"))
+    return len(read_vectors(path, ids=list("abc") if is_bare else None))
 
 
 @pytest.mark.parametrize("name", SEEDS)

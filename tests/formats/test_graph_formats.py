@@ -112,7 +112,7 @@ BOMB = '<!ENTITY x0 "aaaaaaaaaa">' + "".join(
             "another file",
         ),
         ("g.jsonld", '{"@context": "other.jsonld", "@id": "a", "b": 1}', "Paste the context"),
-        pytest.param("g.jsonld", '{"a:p":' * 500_000, "not whole JSON", id="nested too deep"),
+        pytest.param("g.jsonld", '{"a:p":' * 500_000, "more than 100 deep", id="nested too deep"),
     ],
     ids=lambda value: value[:16],
 )
@@ -151,7 +151,7 @@ def test_libkge_folder(write):
     write("train.del", "1\t0\t2\n")
     graph = read_graph(write("test.del", "2\t0\t0\n").parent)
     assert facts(graph) == EXPECTED and graph.split.tolist() == [0, 2]
-    with pytest.raises(InputError, match="line 1: the tail is number 3"):
+    with pytest.raises(InputError, match="line 1: the tail is not among its map's 3"):
         read_graph(write("test.del", "2\t0\t3\n").parent)
 
 

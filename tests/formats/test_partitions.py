@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from aspecta import InputError, read_graph
-from aspecta.formats import parquet
+from aspecta.formats import parquet, read_columns
 
 RELATIONS = ["007", "a/b c", "http://x.org/p?q=1%", "née"]
 ROWS = [(f"e{i}", RELATIONS[i % 4], f"e{i * 7 % 31}") for i in range(48)]
@@ -96,7 +96,7 @@ def test_files_with_names_of_their_own_are_not_parts(tmp_path):
 
 def test_parts_come_in_the_order_of_their_numbers(tmp_path):
     by_dask(TRIPLES, tmp_path)
-    assert parquet.read_parquet(tmp_path)["head"].equals(TRIPLES["head"])
+    assert read_columns(tmp_path, ["head"])["head"].equals(TRIPLES["head"])
 
 
 @pytest.mark.parametrize(

@@ -289,3 +289,81 @@ def test_real_pykeen_folder_holds_the_source_triples(real_data):
     )
     assert {"\t".join(row) for row in vectors.trained_on.rows()} == set(lines)
     np.testing.assert_allclose(np.linalg.norm(vectors.matrix, axis=1), 1, atol=1e-5)
+
+
+def test_pykeen_callback_files_and_labels_that_differ_by_a_space(tmp_path):
+    from pykeen.checkpoints import save_model
+    from pykeen.models import TransE
+    from pykeen.triples import TriplesFactory
+
+    factory = TriplesFactory.from_labeled_triples(np.array([("a", "r", "a "), ("a", "r", " ")]))
+    model = TransE(triples_factory=factory, random_seed=0)
+    save_model(model, tmp_path / "checkpoint_0000001.pt")
+    with pytest.raises(InputError, match="does not name its 3 rows"):
+        read_vectors(tmp_path)
+    factory.to_path_binary(tmp_path / "training_triples")
+    vectors = read_vectors(tmp_path)
+    assert vectors.ids == [" ", "a", "a "] and (vectors.matrix == looked_up(model, 1)).all()
+
+
+def test_a_map_translates_the_numbers_that_pykeen_was_trained_on(tmp_path):
+    from pykeen.models import TransE
+    from pykeen.triples import TriplesFactory
+
+    factory = TriplesFactory.from_labeled_triples(np.array([(i, 0, i + 1) for i in range(11)], str))
+    model = TransE(triples_factory=factory, random_seed=0)
+    torch.save(model, tmp_path / "trained_model.pkl")
+    factory.to_path_binary(tmp_path / "training_triples")
+    vectors = read_vectors(
+        tmp_path, ids=FIXTURES / "../cases/pykeen-numbered-ids/graph/entity2id.txt"
+    )
+    assert (vectors["tool_2"] == looked_up(model, 1)[factory.entity_to_id["2"]]).all()
+    assert vectors.trained_on is None
+
+
+def test_dglke_takes_the_map_that_its_config_names(write, matrix):
+    folder = write("config.json", json.dumps({"emp_file": "names.txt"})).parent
+    np.save(folder / "x_TransE_entity.npy", matrix)
+    write("entities.tsv", "0\tx\n1\ty\n2\tz\n")
+    with pytest.raises(InputError, match=r"no names\.txt"):
+        read_vectors(folder)
+    write("names.txt", "0\ta\n1\tb\n2\tc\n")
+    assert read_vectors(folder).ids == list("abc")
+
+
+@pytest.mark.parametrize("limit", [1, 10**7])
+def test_doc2vec_gives_documents_and_fasttext_a_recipe_that_works(tmp_path, limit):
+    from gensim.models.doc2vec import Doc2Vec, TaggedDocument
+    from gensim.models.fasttext import FastText
+
+    small, path = {"vector_size": 4, "min_count": 1, "workers": 1}, tmp_path / "m.model"
+    model = Doc2Vec([TaggedDocument(["x", "y", "z"], [tag]) for tag in "ab"], **small)
+    model.save(str(path), sep_limit=limit)
+    for vectors in map(read_vectors, (path, model)):
+        assert vectors.ids == ["a", "b"] and (vectors.matrix == model.dv.vectors).all()
+    model = FastText([["xx", "yy"]], bucket=10, **small)
+    model.save(str(path), sep_limit=limit)
+    with pytest.raises(InputError, match=r"FastText.*save_word2vec_format"):
+        read_vectors(path)
+    model.wv.save_word2vec_format(str(tmp_path / "vectors.txt"))
+    np.testing.assert_allclose(read_vectors(tmp_path / "vectors.txt")["xx"], model.wv["xx"])
+
+
+@pytest.mark.parametrize(
+    ("name", "more", "is_scaled"),
+    [("transe", [], True), ("m", ["norm_vector"], True), ("distmult", [], False)],
+)
+def test_openke_trans_models_get_unit_rows(write, matrix, name, more, is_scaled):
+    keys = ["ent_embeddings", "rel_embeddings", *more]
+    path = write(f"run/{name}.json", json.dumps({f"{k}.weight": matrix.tolist() for k in keys}))
+    expected = torch.nn.functional.normalize(torch.tensor(matrix)) if is_scaled else matrix
+    np.testing.assert_allclose(read_vectors(path, ids=IDS).matrix, expected, atol=1e-6)
+
+
+def test_dice_folder(write, matrix):
+    folder = write("entity_to_idx.csv", ",entity\n0,a\n1,b\n2,c\n").parent
+    np.save(folder / "train_set.npy", np.eye(3, dtype=int))
+    state = {f"{kind}_embeddings.weight": torch.tensor(matrix) for kind in ("entity", "relation")}
+    torch.save(state, folder / "model.pt")
+    vectors = read_vectors(folder)
+    assert vectors.ids == list("abc") and (vectors.matrix == matrix).all()

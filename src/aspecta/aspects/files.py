@@ -12,6 +12,7 @@ from aspecta.aspects.facts import Facts, entity_mask, type_facts
 from aspecta.aspects.labelling import (
     EntityClass,
     Labelling,
+    Thresholds,
     frequent_values,
     label_members,
     values_by_frequency,
@@ -20,7 +21,7 @@ from aspecta.aspects.literals import literal_facts, literal_relations
 from aspecta.aspects.mining import Miner
 from aspecta.aspects.paths import Step, path_facts, value_type_facts
 from aspecta.base import names
-from aspecta.base.errors import InputError, examples
+from aspecta.base.errors import InputError, examples, refuse_unused
 from aspecta.base.folders import StrPath
 from aspecta.base.notes import log
 from aspecta.base.settings import Settings
@@ -118,6 +119,13 @@ def label_from_file(miner: Miner, path: StrPath, class_name: str | None = None) 
     name = spec.name if spec.name and same_class else group.label
     labelling = label_members(name, group.id, members, chosen)
     return _complete(labelling) if spec.members == "complete" else labelling
+
+
+def refuse_unused_thresholds(path: StrPath, thresholds: Thresholds) -> None:
+    """Refuse a changed threshold if the aspect file leaves no value to be mined."""
+    if all(entry.values or entry.types or entry.top for entry in AspectFile.from_toml(path).aspect):
+        changed = thresholds.model_dump(include={"min_share", "min_count"}, exclude_defaults=True)
+        refuse_unused(f"beside {path}, which names all its values", **changed)
 
 
 def _is_named(group: EntityClass, name: str) -> bool:

@@ -64,6 +64,7 @@ def require_types(graph: Graph) -> None:
     if not len(graph.types):
         raise InputError(
             f"The graph {graph.name} has no types. Give a table of entity and class with --types, "
+            "a node table with --nodes, or --type-prefix :: for ids such as Gene::123; "
             f"or take all entities as one class with --class {EVERYONE}."
         )
 

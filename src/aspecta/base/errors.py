@@ -21,6 +21,10 @@ class InputError(ValueError):
     """Bad input. The message names the cause, the place and the remedy; the CLI exits 2."""
 
 
+class UnusedOptionError(InputError):
+    """An option was given where it can have no effect."""
+
+
 def require_extra(module: str, extra: str, purpose: str) -> None:
     """Raise with the install command unless `module` can be imported."""
     if find_spec(module) is None:
@@ -45,7 +49,7 @@ def refuse_unused(when: str, **options: object) -> None:
     for name, value in options.items():
         if value is not None:
             option = f"--{name.replace('_', '-')} (in Python, {name}=)"
-            raise InputError(f"{option} has no effect {when}. Leave it out.")
+            raise UnusedOptionError(f"{option} has no effect {when}. Leave it out.")
 
 
 def examples(items: Iterable[object], most: int = 3) -> str:

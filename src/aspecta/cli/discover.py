@@ -49,7 +49,7 @@ def discover(
     *,
     vectors: Path,
     out: Path,
-    ids: IdsPath = None,
+    ids: IdsPath = (),
     class_: Annotated[str | None, Parameter(name="--class")] = None,
     method: str = "paths",
     budget: int | None = None,

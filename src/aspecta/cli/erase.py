@@ -22,7 +22,7 @@ def erase(
     out: Path,
     remove: tuple[str, ...] = (),
     aspects: Path | None = None,
-    ids: IdsPath = None,
+    ids: IdsPath = (),
     class_: Annotated[str | None, Parameter(name="--class")] = None,
     scheduler: Scheduler = None,
     mining: MiningOptions = MINING_DEFAULTS,

@@ -12,7 +12,7 @@ def export(
     *,
     to: Path,
     space: str | None = None,
-    ids: IdsPath = None,
+    ids: IdsPath = (),
     overwrite: bool = False,
     fitted: bool = False,
     json: Json = False,

@@ -35,7 +35,7 @@ def fit(
     *,
     out: Path,
     vectors: Path | None = None,
-    ids: IdsPath = None,
+    ids: IdsPath = (),
     model: str | None = None,
     time_limit: TimeLimit = None,
     classes: Classes = (),

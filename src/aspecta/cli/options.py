@@ -16,7 +16,11 @@ GraphPath = Annotated[
     str, Parameter(help="A file or folder of triples, a PyKEEN run, or a data set's name.")
 ]
 IdsPath = Annotated[
-    Path | None, Parameter(help="A file of entity ids, for vectors whose rows have none.")
+    tuple[Path, ...],
+    Parameter(
+        show_default=False,
+        help="Ids for rows that have none, or only numbers. Repeat it for several maps.",
+    ),
 ]
 Json = Annotated[bool, Parameter(help="Print one JSON document.")]
 Seed = Annotated[
@@ -36,9 +40,17 @@ UnusedSeed = Annotated[int, Parameter(show=False)]
 @Parameter(name="*", group="Reading the graph")
 @dataclass(frozen=True, kw_only=True)
 class GraphOptions:
+    edges: Annotated[tuple[Path, ...], Parameter(help="A further file of triples.")] = ()
+    nodes: Annotated[
+        tuple[Path, ...],
+        Parameter(help="A table of each entity's id, label, types and attributes."),
+    ] = ()
     types: Annotated[Path | None, Parameter(help="A table of entity and class.")] = None
     subclass: Annotated[Path | None, Parameter(help="A table of child and parent class.")] = None
     labels: Annotated[Path | None, Parameter(help="A table of id and label.")] = None
+    type_prefix: Annotated[
+        str | None, Parameter(help="Take classes from the ids: give :: for Gene::123.")
+    ] = None
     type_relation: Annotated[
         tuple[str, ...], Parameter(help="A relation that states types, as rdf:type does.")
     ] = ()
@@ -66,7 +78,8 @@ class GraphOptions:
     def read(self, source: str) -> Graph:
         from aspecta.formats import read_graph
 
-        return read_graph(source, **vars(self))
+        options = vars(self) | {"nodes": self.nodes or None}
+        return read_graph([source, *options.pop("edges")], **options)
 
 
 GRAPH_DEFAULTS = GraphOptions()

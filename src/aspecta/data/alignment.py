@@ -48,15 +48,18 @@ def _vector_rows(graph: Graph, vectors: Vectors) -> Ints:
     shared = int((rows >= 0).sum())
     missing = graph.entities.take(np.flatnonzero(rows < 0))
     if len(respelled):
-        log.info(
-            f"{len(respelled):,} ids match those in {vectors.name} but for quotes or spaces, which "
-            f"some trainers drop ({examples(graph.entities.take(respelled))})."
+        first = int(respelled[0])
+        log.warning(
+            f"{len(respelled):,} ids differ from those in {vectors.name} only by a prefix or "
+            f"quotes, and are matched one to one: {graph.entities[first]!r} is "
+            f"{vectors.ids[rows[first]]!r}."
         )
     if not shared:
         raise InputError(
             f"The graph {graph.name} and the vectors {vectors.name} share no ids. The graph has "
             f"{examples(graph.entities)}; the vectors have {examples(vectors.ids)}. "
-            "Use the graph that the vectors were trained on, or name their rows with --ids."
+            "Use the graph that the vectors were trained on; "
+            "if their rows are numbered, give the map of numbers to names with --ids."
             + _likely_cause(missing, vectors.ids, rows)
         )
     if shared < len(rows):

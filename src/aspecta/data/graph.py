@@ -65,11 +65,12 @@ class Graph:
 
     @cached_property
     def relation_labels(self) -> pl.Series:
-        return self.schema_labels(self.relations)
+        return self._own_labels(self.relations)
 
     @cached_property
     def class_labels(self) -> pl.Series:
-        return self.schema_labels(self.classes)
+        # Classes that came from triples are numbered as the entities are.
+        return (self.schema_labels if self.type_relations else self._own_labels)(self.classes)
 
     @cached_property
     def class_sizes(self) -> Ints:
@@ -137,6 +138,13 @@ class Graph:
     def _relation_starts(self) -> Ints:
         codes = np.arange(len(self.relations) + 1, dtype=self.triples.dtype)  # spares a cast
         return np.searchsorted(self.triples[:, 1], codes)
+
+    def _own_labels(self, ids: Ids) -> pl.Series:
+        """Where these and the entities are both numbered, a number's label is the entity's."""
+        is_numbered = ids.series.str.contains("^[0-9]+$").all()
+        if is_numbered and (self.entities.positions(ids) >= 0).any():
+            return ids.series
+        return self.schema_labels(ids)
 
     def _labelled(self, ids: Ids, fallback: pl.Series) -> pl.Series:
         joined = ids.series.to_frame().join(self.labels, on="id", how="left", maintain_order="left")

@@ -9,9 +9,10 @@ from typing import Any
 
 import polars as pl
 
-from aspecta.base.errors import InputError, examples
+from aspecta.base.errors import InputError, examples, refuse_unused
 from aspecta.formats import dialects
 from aspecta.formats.files import holds_byte, line_blocks, text_block_size
+from aspecta.formats.roles import find_chosen
 
 COMMENT = "^#(?:$|[ #])"
 """Opens a comment line. `#tag` does not: it may be an id whose row is short."""
@@ -30,6 +31,22 @@ class TableOptions:
     skip_rows: int = 0
     columns: list[str] | None = None
 
+    def refuse(self, source: object, *but: str) -> None:
+        """Refuse each option that is given, `but` these, since it has no effect on the source."""
+        given = vars(self) | {"skip_rows": self.skip_rows or None} | dict.fromkeys(but)
+        refuse_unused(f"on {source}", **given)
+
+    def chosen(self, header: list[str]) -> list[int | None]:
+        return find_chosen(header, self.columns or ())
+
+    def find_columns(self, place: object, header: list[str]) -> list[int | None]:
+        """Find the chosen columns, and refuse one that is missing."""
+        if None in (found := self.chosen(header)):
+            named = examples(filter(None, header), 8) or f"1 to {len(header)}"
+            missing = (self.columns or [])[found.index(None)]
+            raise InputError(f"{place}: there is no column {missing!r}. Choose among {named}.")
+        return found
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -45,6 +62,10 @@ class Layout:
     """Columns that must be empty."""
     numbers: Collection[int] = ()
     """More columns, read in the file's order as float32, or as text where a cell is no number."""
+    least: int | None = None
+    """How many cells a row needs, if it may lack the last ones."""
+    ragged: bool = False
+    """Whether a row may have further cells, which are left out."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +78,12 @@ class Block:
     lines: pl.Series
     left_out: int = 0
     """How many comments and repeated headers lay among these rows."""
+
+    @staticmethod
+    def joined(parts: Iterable[Block]) -> Block:
+        blocks = list(parts)
+        cells, lines = pl.concat(b.cells for b in blocks), pl.concat(b.lines for b in blocks)
+        return Block(cells, blocks[0].where, lines)
 
     def place(self, row: int) -> str:
         return f"{self.where} {self.lines[row]}"
@@ -105,9 +132,7 @@ class TextTable:
 
     def read(self, layout: Layout) -> Block:
         """Read all the data at once."""
-        blocks = list(self.blocks(layout))
-        cells, lines = pl.concat(b.cells for b in blocks), pl.concat(b.lines for b in blocks)
-        return replace(blocks[0], cells=cells, lines=lines)
+        return Block.joined(self.blocks(layout))
 
     def blocks(self, layout: Layout) -> Iterator[Block]:
         """Yield the wanted columns in blocks, the first of them empty. An empty cell is null."""
@@ -181,11 +206,11 @@ class TextTable:
         """Refuse a row that is too short or too long, and return which rows are comments."""
         widths, width = self._widths(rows["text"]), layout.width
         # A row of numbers that was cut short must not pass for a comment.
-        is_comment = is_bad = widths < width
+        is_comment, is_bad = widths < width, widths < min(layout.least or width, width)
         if is_comment.any():
             opens = stripped(cells.to_series()).str.contains(COMMENT).fill_null(False)
-            is_comment = opens & (widths == 1 if layout.numbers else is_bad)
-        if (widths > width).any():
+            is_comment = opens & (widths == 1 if layout.numbers else is_comment)
+        if not layout.ragged and (widths > width).any():
             empty = r'\s*(?:"\s*"\s*)?' if self.quoted else r"\s*"
             empty_end = f"(?:{dialects.escaped(self.separator)}{empty})+$"
             is_bad |= self._widths(rows["text"].str.replace(empty_end, "")) > width
@@ -197,6 +222,8 @@ class TextTable:
             remedy = "Complete or delete the row; if it is the last, the file may be cut short."
             if widths[row] >= width:
                 remedy = f"Put a name that holds {self.separator!r} in double quotes."
+            if widths[row] > width and self.separator == "\t":
+                remedy = "Delete the further cells; for triples, --columns leaves them out."
             raise InputError(
                 f"{self.path}, line {rows['line'][row]}: expected {width} columns, but found "
                 f"{widths[row]}: {shown}. {remedy}"

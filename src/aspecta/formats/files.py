@@ -6,25 +6,32 @@ import io
 import json
 import lzma
 import mmap
+import re
 import tempfile
 import weakref
+import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import polars as pl
 
 from aspecta.base.errors import InputError
 from aspecta.base.folders import StrPath
-from aspecta.base.notes import progress
+from aspecta.base.notes import log, progress
 from aspecta.base.sizes import sizes
 from aspecta.compute import mapping
+from aspecta.compute.rows import Stamped
 from aspecta.data.ids import check_count
 
 Buffer = bytes | mmap.mmap
 LONGEST_LINE = 16 << 20
+MOST_NESTING = 100
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _MARK = "\ufeff"
 _BLOCK, _SLOW_BYTES = 4 << 20, 100 << 20
 _FREE_BYTES, _MOST_GROWTH = 64 << 20, 300  # real graphs unpack to 5 to 50 times their size
@@ -75,7 +82,9 @@ def check_growth(path: Path, unpacked: int) -> None:
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
     """Open a file for its unpacked bytes. A caller that reads it all must call `check_growth`."""
-    with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
+    is_workbook = path.suffix.lower() in WORKBOOKS
+    opener = _OPENERS.get(path.suffix.lower(), open)
+    with io.BytesIO(_sheet(Stamped.of(path))) if is_workbook else opener(path, "rb") as stream:
         try:
             yield stream
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
@@ -84,6 +93,24 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
             raise InputError(
                 f"{path} cannot be unpacked ({error}). Copy or download it again."
             ) from None
+
+
+@lru_cache(maxsize=1)
+def _sheet(workbook: Stamped) -> bytes:
+    """Spell a workbook's first sheet as quoted TSV, so that it is read as any other table is."""
+    import fastexcel
+
+    path = workbook.path
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        check_growth(path, sum(member.file_size for member in archive.infolist()))
+    try:
+        book = fastexcel.read_excel(path.read_bytes())
+        cells = book.load_sheet(0, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    except fastexcel.FastExcelError as error:
+        raise InputError(f"{path} is no workbook ({str(error)[:80]!r}). Save it as CSV.") from None
+    if len(book.sheet_names) > 1:
+        log.warning(f"{path}: of its sheets only the first, {book.sheet_names[0]!r}, is read.")
+    return cells.write_csv(separator="\t", include_header=False, quote_style="always").encode()
 
 
 def first_bytes(path: Path, count: int = 1 << 16) -> bytes:
@@ -104,7 +131,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
 
 def whole(path: Path) -> Buffer:
     """Return all of a file's bytes: mapped, unless they are compressed and few."""
-    if is_packed(path) or not path.stat().st_size:
+    if path.suffix.lower() in (*_OPENERS, *WORKBOOKS) or not path.stat().st_size:
         return spooled(_chunks(path))
     with path.open("rb") as stream:
         return mapping.map_file(stream, path)
@@ -155,10 +182,19 @@ def as_stream(data: Buffer) -> Any:
 
 
 def read_json(path: Path) -> Any:
+    check_depth(data := whole(path)[:], path)
     try:
-        return json.loads(whole(path)[:])
+        return json.loads(data)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not whole JSON ({error}). Save it again.") from None
+
+
+def check_depth(text: bytes, where: object) -> None:
+    """Refuse deeply nested JSON, on which parsers overflow their stack or take minutes."""
+    marks = re.sub(rb'"(?:[^"\\]++|\\.)*+"?|[^][{}"]++', b"", text)
+    steps = np.where(np.isin(np.frombuffer(marks, np.uint8), list(b"[{")), 1, -1)
+    if steps.cumsum().max(initial=0) > MOST_NESTING:
+        raise InputError(f"{where} nests JSON more than {MOST_NESTING} deep. Flatten it.")
 
 
 def text_block_size() -> int:

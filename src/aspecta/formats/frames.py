@@ -1,11 +1,13 @@
-"""Polars frames from pandas frames."""
+"""Polars frames from pandas frames, from JSON and from JSON Lines."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from aspecta.base.errors import InputError
+from aspecta.formats.files import check_depth, read_json, suffix, whole
 
 
 def comes_from(value: object, package: str) -> bool:
@@ -18,19 +20,35 @@ def is_frame(value: object) -> bool:
 
 
 def as_frame(value: Any) -> pl.DataFrame | None:
-    """Convert a Polars or pandas frame to a Polars one, and return None for anything else."""
-    if isinstance(value, pl.DataFrame | pl.LazyFrame):
-        return value.lazy().collect()
-    if not comes_from(value, "pandas") or value.ndim != 2:
-        return None
-    if value.index.name is not None or value.index.dtype.kind not in "iu":
-        value = value.reset_index(allow_duplicates=True)
+    """Convert a frame, a file of JSON or JSON Lines, or JSON's content. Return None for others."""
+    form = suffix(value) if isinstance(value, Path) and value.is_file() else None
     try:
-        return pl.DataFrame([_column(str(name), column) for name, column in value.items()])
-    except (pl.exceptions.PolarsError, TypeError, ValueError) as error:
+        if form in (".jsonl", ".ndjson"):
+            check_depth(data := whole(value)[:].removeprefix(b"\xef\xbb\xbf"), value)
+            return pl.read_ndjson(data, infer_schema_length=None)
+        if form == ".json" or isinstance(value, dict | list):
+            return _from_json(read_json(value) if form else value)
+        if comes_from(value, "pandas") and value.ndim == 2:
+            if value.index.name is not None or value.index.dtype.kind not in "iu":
+                value = value.reset_index(allow_duplicates=True)
+            return pl.DataFrame([_column(str(name), column) for name, column in value.items()])
+    except InputError:
+        raise
+    except (pl.exceptions.PolarsError, TypeError, ValueError, OverflowError) as error:
         raise InputError(
-            f"The frame cannot be read ({error}). Give each column its own name and one type."
+            f"{value if form else 'The frame'} is no table ({str(error).partition('\n')[0][:200]}). "
+            "Give whole rows, and each column its own name and one type."
         ) from None
+    return value.lazy().collect() if isinstance(value, pl.DataFrame | pl.LazyFrame) else None
+
+
+def _from_json(rows: Any) -> pl.DataFrame:
+    """Make a table of a list of rows, or of a map from each id to its record or its values."""
+    if isinstance(rows, dict) and all(isinstance(value, dict) for value in rows.values()):
+        rows = [{":ID": key, **record} for key, record in rows.items()]
+    elif isinstance(rows, dict):
+        rows = [(k, v) for k, vs in rows.items() for v in (vs if isinstance(vs, list) else [vs])]
+    return pl.DataFrame(list(rows), orient="row", infer_schema_length=None, strict=False)
 
 
 def _column(name: str, column: Any) -> pl.Series:

@@ -1,35 +1,48 @@
 """Where a table's data starts, and which of its columns has which role."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import polars as pl
 
 from aspecta.base.errors import InputError, examples
 from aspecta.formats.delimited import COMMENT, Layout, TableOptions, TextTable
-from aspecta.formats.roles import TRIPLES, Roles, find_chosen, match_roles, role_columns
+from aspecta.formats.roles import TRIPLES, Roles, choose_columns, match_roles, names_entities
 
 TITLE_ROWS = 12
 """How far down a header is looked for."""
-_MADE_UP = r"((?i:col(?:umn)?|field)[ _]?|V|X|_c|)([01])"
+MADE_UP = r"((?i:col(?:umn)?|field)[ _]?|V|X|_c|)([01])"
 _USUAL_RELATIONS = {(1, "type"), (1, "label")}
 
 
 def find_layout(table: TextTable, roles: Roles, options: TableOptions) -> Layout:
     """Find the header, if there is one, and each role's column. Refuse what is ambiguous."""
     row, found = _first_row(table, roles, options)
-    cells, rows = table.top[row], table.top[row:]
-    if found is not None:
-        return Layout(
-            row + 1, len(cells), _columns(table, row, roles, options, found, cells), cells
-        )
-    _check_not_short(table, row, roles)
-    columns = _columns(table, row, roles, options, [None] * len(roles.names), None)
+    rows, needed = table.top[row:], len(roles.names)
+    header, widths = None if found is None else rows[0], [len(cells) for cells in rows]
+    if header is None:
+        _check_not_short(table, row, roles)
+    # No name holds a tab, so further cells after one are notes, such as dates or aliases.
+    is_uneven = len(widths) - widths.count(usual_width(rows)) > 1
+    has_notes = is_uneven and ("label" in roles.names or (roles is TRIPLES and min(widths) == 3))
+    ragged = table.separator == "\t" and (has_notes or bool(options.columns))
+    # A column that is empty in most rows is spacing; a stray cell in it is refused later.
+    counts = Counter(i for cells in rows for i, cell in enumerate(cells) if cell)
+    filled = sorted(i for i, count in counts.items() if count * 2 > len(rows))
+    if len(filled) < needed or (ragged and not header):
+        filled = list(range(needed))
+    if options.columns:
+        found = options.find_columns(table.place(row), header or [""] * max(widths))
+    columns = choose_columns(table.place(row), header, roles, found or [None] * needed, filled)
     used = max(columns.values()) + 1
-    if options.columns and usual_width(rows) > used:
-        return Layout(row, usual_width(rows), columns)
-    filled = {i for other in rows for i, cell in enumerate(other) if cell}
-    return Layout(row, used, columns, spacing=set(range(used)) - filled - set(columns.values()))
+    if header:
+        required = roles.names[: needed - roles.last_may_be_empty]
+        least = max(1, *(columns.get(role, 0) for role in required)) + 1
+        return Layout(row + 1, len(header), columns, header, least=least, ragged=ragged)
+    if ragged or (options.columns and usual_width(rows) > used):
+        return Layout(row, used if ragged else usual_width(rows), columns, ragged=ragged)
+    return Layout(row, used, columns, spacing=set(range(used)) - {*counts, *columns.values()})
 
 
 def _first_row(
@@ -38,7 +51,7 @@ def _first_row(
     """Find the header's row and the roles that it names, or the first row of data and None."""
     by_name = any(not column.isdecimal() for column in options.columns or ())
     for row, cells in enumerate(table.top[:TITLE_ROWS] if options.header is not False else ()):
-        found = find_chosen(cells, options.columns or ()) if by_name else match_roles(cells, roles)
+        found = options.chosen(cells) if by_name else match_roles(cells, roles)
         if None not in found and not _is_data(table, row, roles, options, found):
             check_titles(table, row, len(roles.names))
             return row, found
@@ -47,7 +60,12 @@ def _first_row(
     found = match_roles(table.top[row], roles)
     if options.header is not False and (numbered := _numbered_columns(table, row)):
         return row, list(numbered) if len(numbered) == len(found) else found
-    if options.header or by_name:
+    is_nodes = roles is TRIPLES and options.header is None and names_entities(table.top[row])
+    if (
+        options.header
+        or (by_name and options.header is None)
+        or (is_nodes and not _recurs(table, row))
+    ):
         return row, found
     if options.header is None and _may_be_header(table, row, roles, found):
         if len(table.top[row]) == 3 == len(found) and found.count(None) == 1:
@@ -83,41 +101,6 @@ def check_titles(table: TextTable, header_row: int, width: int) -> None:
                 f"{table.place(row)}: this row stands above the header and could be data. "
                 "Delete it, or move it below; for triples, --skip-rows leaves it out."
             )
-
-
-def _columns(
-    table: TextTable,
-    row: int,
-    roles: Roles,
-    options: TableOptions,
-    found: list[int | None],
-    header: list[str] | None,
-) -> dict[str, int]:
-    """Complete `found` from the user's choice, or else from the columns that are left over."""
-    cells, rows = table.top[row], table.top[row:]
-    if options.columns:
-        found = find_chosen(header or [""] * len(cells), options.columns)
-        if None in found:
-            raise InputError(
-                f"{table.place(row)}: there is no column {options.columns[found.index(None)]!r} "
-                f"among {examples(cells, 8)}. Give --columns as names or numbers."
-            )
-    # A column that is empty in most rows is spacing; a stray cell in it is refused later.
-    filled = [
-        i
-        for i in range(max(map(len, rows)))
-        if sum(i < len(other) and other[i] != "" for other in rows) * 2 > len(rows)
-    ]
-    if len(filled) < len(found):
-        filled = list(range(len(found)))
-    left = [i for i in filled if i not in found]
-    if None in found and len(left) > found.count(None):
-        option = ", or choose them with --columns, such as 1,2,3" if roles is TRIPLES else ""
-        raise InputError(
-            f"{table.place(row)}: there are {len(filled)} columns ({examples(cells, 5)}), and no "
-            f"header says which are {roles}. Give them these names in a first row{option}."
-        )
-    return role_columns(roles, found, left, header)
 
 
 def _occurs(table: TextTable, text: str, row: int) -> bool:
@@ -166,7 +149,7 @@ def _numbered_columns(table: TextTable, row: int) -> list[int]:
     """Find the columns of a header that pandas, Polars or R made up: `0, 1` or `V1, V2`."""
     cells, below = table.top[row], table.top[row + 1 :]
     positions = [i for i, cell in enumerate(cells) if cell]
-    first = re.fullmatch(_MADE_UP, cells[positions[0]]) if len(positions) > 1 else None
+    first = re.fullmatch(MADE_UP, cells[positions[0]]) if len(positions) > 1 else None
     if first is None or not below:
         return []
     if any(cells[i] != f"{first[1]}{n}" for n, i in enumerate(positions, int(first[2]))):

@@ -1,23 +1,31 @@
 """Files that name a matrix's rows: one id a line, or a map between names and row numbers."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-import polars.selectors as cs
 
 from aspecta.base.errors import InputError
 from aspecta.compute import matrices
 from aspecta.compute.arrays import row_blocks
 from aspecta.formats.containers.arrays import NPY_MARK, read_npy
-from aspecta.formats.delimited import Layout, open_text
-from aspecta.formats.files import first_bytes, plain_name, read_json, read_lines, suffix, whole
+from aspecta.formats.containers.objects import load_pickle
+from aspecta.formats.files import (
+    as_stream,
+    first_bytes,
+    plain_name,
+    read_json,
+    read_lines,
+    suffix,
+    whole,
+)
 from aspecta.formats.headers import TITLE_ROWS
-from aspecta.formats.parquet import read_parquet
 from aspecta.formats.partitions import is_parquet
 from aspecta.formats.roles import find_named, words
+from aspecta.formats.tables import read_whole
 
 _NUMBER_FIRST = r"_ids\.del$|^(?:entities|relations)\.(?:tsv|dict)$|_to_id\.tsv$"
 _MEAN_NAME = 1000
@@ -27,43 +35,55 @@ _TEXT = pl.col("text")
 
 def read_ids(path: Path, rows: int | None = None) -> pl.Series:
     """Read the ids in row order. The number of `rows`, if known, tells a header from an id."""
-    if is_parquet(path):
-        return _from_table(read_parquet(path), path)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name the file of ids inside it.")
+    return by_number(read_id_table(path, rows), path)
+
+
+def in_row_order(names: Any, where: object) -> pl.Series:
+    """Put ids in row order, from a list or from a dict of name to row or of row to name."""
+    return by_number(id_table(names, where), where)
+
+
+def read_id_table(path: Path, rows: int | None) -> pl.DataFrame:
+    """Read the column `name`, and also `number` if the file is a map."""
+    if is_parquet(path) or path.is_dir():
+        return _from_table(read_whole(path, bool).cells, path)
     if suffix(path) == ".json":
-        return in_row_order(read_json(path), path)
+        return id_table(read_json(path), path)
     if first_bytes(path, 6) == NPY_MARK:
-        return in_row_order(read_npy(whole(path), path), path)
-    lines = read_lines(path).filter(~_TEXT.str.contains(r"^[\s,;]*$"))
-    lines = lines.with_columns(_TEXT.str.strip_chars(" "))
+        return id_table(read_npy(whole(path), path), path)
+    if first_bytes(path, 1) == b"\x80":
+        return id_table(load_pickle(as_stream(whole(path)), path), path)
+    if re.match(rb"id\tlabel\r?\n", first_bytes(path, 10)):  # PyKEEN's, where `a ` is not `a`
+        with suppress(pl.exceptions.PolarsError):
+            return _from_table(
+                pl.read_csv(whole(path)[:], separator="\t", infer_schema=False), path
+            )
+    lines = read_lines(path).filter(~_TEXT.str.contains(r'^[\s,;"]*$'))
     if lines.is_empty():
         raise InputError(f"{path} holds no ids. Check that it was saved in full.")
-    first, is_map = lines["text"][0], lines["text"][1:2].str.contains("\t").any()
+    first, is_map = lines["text"][0].strip(), lines["text"][1:2].str.contains("\t").any()
     if first.isdecimal() and (is_map or first == str(rows) == str(len(lines) - 1)):
         lines = without_count(lines, path, "names")
     for row, (line, text) in enumerate(lines.head(TITLE_ROWS).iter_rows()):
         is_placed = len(lines) - row - 1 == rows or (row == 0 and len(lines) != rows)
         if is_placed and _is_header(text):
-            return _from_table(_table(path, line - 1), path)
-    names = _from_map(lines, path)
-    return _unquoted(lines["text"], path) if names is None else names
+            if not re.search("[\t,;|]", text):  # the spaces or commas below are inside names
+                return pl.DataFrame({"name": _unquoted(lines["text"][row + 1 :], path)})
+            return _from_table(read_whole(path, bool, skip_rows=line - 1).cells, path)
+    table = _from_map(lines, path)
+    return pl.DataFrame({"name": _unquoted(lines["text"], path)}) if table is None else table
 
 
-def in_row_order(names: Any, where: object) -> pl.Series:
-    """Put ids in row order, from a list or from a dict of name to row or of row to name."""
+def id_table(names: Any, where: object) -> pl.DataFrame:
+    """Make the table of `read_id_table` from a list, an array or a dict."""
     if isinstance(names, np.ndarray) and names.ndim == 1 and len(names):
-        return pl.concat(
-            _texts(names[rows].tolist(), where)
-            for rows in row_blocks(len(names), matrices.rows_per_block(8 * names[:1].nbytes))
-        )
-    if hasattr(names, "tolist"):
-        names = names.tolist()
+        blocks = row_blocks(len(names), matrices.rows_per_block(8 * names[:1].nbytes))
+        return pl.concat(_texts(names[rows].tolist(), where) for rows in blocks).to_frame("name")
     if isinstance(names, dict) and names:
-        keys, values = _texts(list(names), where), _texts(list(names.values()), where)
-        by_name = all(isinstance(value, int) for value in names.values())
-        return _by_number(*((values, keys) if by_name else (keys, values)), where)
-    return _texts(names, where)
+        pair = [_texts(list(names), where), _texts(list(names.values()), where)]
+        step = 1 if all(isinstance(value, int) for value in names.values()) else -1
+        return pl.DataFrame(dict(zip(("name", "number"), pair[::step], strict=True)))
+    return _texts(names.tolist() if hasattr(names, "tolist") else names, where).to_frame("name")
 
 
 def _texts(names: Any, where: object) -> pl.Series:
@@ -85,7 +105,7 @@ def _texts(names: Any, where: object) -> pl.Series:
 
 def without_count(lines: pl.DataFrame, path: Path, what: str) -> pl.DataFrame:
     """Leave out OpenKE's first line, which counts the rest. Published files may count too few."""
-    count, rest = lines["text"][0], lines[1:]
+    count, rest = lines["text"][0].strip(), lines[1:]
     if int(count[:18]) > len(rest):
         raise InputError(
             f"{path}, line 1: it counts {count[:20]} {what}, but {len(rest):,} follow. "
@@ -100,22 +120,9 @@ def _is_header(line: str) -> bool:
     return is_named and not any(cell.isdecimal() for cell in cells)
 
 
-def _table(path: Path, skip_rows: int) -> pl.DataFrame:
-    quoted = True if "_to_id" in path.name else None  # PyKEEN's maps have CSV quoting
-    table = open_text(path, quoted=quoted, skip_rows=skip_rows)
-    if len(table.top[0]) == 1:  # the spaces or commas below are inside names
-        quoted = suffix(path) == ".csv"
-        table = open_text(path, separator="\t", quoted=quoted, skip_rows=skip_rows)
-    header = table.top[0]
-    columns = {name or "index": position for position, name in enumerate(header)}
-    if len(columns) < len(header):
-        raise InputError(f"{table.place(0)}: two columns have one name. Rename or delete one.")
-    return table.read(Layout(1, len(header), columns, header)).cells
-
-
-def _from_table(table: pl.DataFrame, path: Path) -> pl.Series:
-    """Read a table's names, ordered by its `index` column or by an `id` of whole numbers."""
-    table = table.select((cs.string(include_categorical=True) | cs.numeric()).cast(pl.String))
+def _from_table(table: pl.DataFrame, path: Path) -> pl.DataFrame:
+    """Find a table's names, and its `index` column or an `id` of whole numbers."""
+    table = table.select(column for column in table if column.null_count() < max(len(table), 1))
     last_words = ["".join(words(name)[-1:]) for name in table.columns]
     numbers = [c for c, word in zip(table, last_words, strict=True) if word in _ROW_WORDS] or [
         column
@@ -126,44 +133,32 @@ def _from_table(table: pl.DataFrame, path: Path) -> pl.Series:
     position = find_named(rest.columns, "entity")
     if position is None and rest.width != 1:
         raise InputError(f"{path}: no column is called id, entity or name. Rename the one meant.")
-    names = rest.to_series(position or 0)
-    if rest is table:
-        return names
-    return _by_number(numbers[0].str.strip_suffix(".0"), names, path)
+    names = rest.to_series(position or 0).to_frame("name")
+    return names if rest is table else names.with_columns(number=numbers[0].str.strip_suffix(".0"))
 
 
-def _from_map(lines: pl.DataFrame, path: Path) -> pl.Series | None:
+def _from_map(lines: pl.DataFrame, path: Path) -> pl.DataFrame | None:
     """Read lines that each hold a name and a row number, or return None if they are plain ids."""
     for separator in "\t,|; ":
-        mark = pl.escape_regex(separator)
-        readings = {}
-        for order, pattern in (
-            ("number first", rf'^"?(?P<number>[0-9]+)"? *{mark}(?P<name>.*?){mark}?$'),
-            ("name first", rf'^(?P<name>.*){mark} *"?(?P<number>[0-9]+)"?{mark}?$'),
-        ):
+        mark, number = pl.escape_regex(separator), r' *"?(?P<number>[0-9]+)"? *'
+        patterns = [f"^(?P<name>.*){mark}{number}{mark}?$", f"^{number}{mark}(?P<name>.*?){mark}?$"]
+        is_number_first = bool(re.search(_NUMBER_FIRST, plain_name(path).name))
+        readings = []
+        for pattern in patterns[:: -1 if is_number_first else 1]:
             if lines["text"].str.contains(pattern).all():
                 pairs = lines["text"].str.extract_groups(pattern).struct.unnest()
-                readings[order] = pairs["number"], _unquoted(pairs["name"], path)
+                readings.append(pl.DataFrame([_unquoted(pairs["name"], path), pairs["number"]]))
+        dense = [table for table in readings if _missing_number(table) is None]
         if separator == " ":  # `Apollo 11` is a name
-            readings = {
-                o: r
-                for o, r in readings.items()
-                if r[1].is_unique().all() and _runs_from_zero(r[0])
-            }
-        if len(readings) == 2:
-            name = plain_name(path).name
-            usual = "number first" if re.search(_NUMBER_FIRST, name) else "name first"
-            dense = [order for order, (numbers, _) in readings.items() if _runs_from_zero(numbers)]
-            if len(dense) == 2 and usual == "name first" and "2id" not in name:
-                one, other = (_by_number(*reading, path) for reading in readings.values())
-                if not one.equals(other):
-                    raise InputError(
-                        f"{path}: either column could hold the row numbers. Start the file with "
-                        "a header that calls them `index` and the names `entity`."
-                    )
-            return _by_number(*readings[dense[0] if len(dense) == 1 else usual], path)
+            readings = dense = [table for table in dense if table["name"].is_unique().all()]
+        is_open = len(dense) == 2 and not is_number_first and "2id" not in path.name
+        if is_open and not by_number(dense[0], path).equals(by_number(dense[1], path)):
+            raise InputError(
+                f"{path}: either column could hold the row numbers. Start the file with "
+                "a header that calls them `index` and the names `entity`."
+            )
         if readings:
-            return _by_number(*readings.popitem()[1], path)
+            return (dense or readings)[0]
         if separator == "\t" and len(odd := lines.filter(_TEXT.str.contains(r"\S\t+\S"))):
             bad = lines.filter(~_TEXT.str.contains(r"^[0-9]+\t|\t[0-9]+$"))
             raise InputError(
@@ -175,23 +170,26 @@ def _from_map(lines: pl.DataFrame, path: Path) -> pl.Series | None:
 
 def _unquoted(names: pl.Series, path: Path) -> pl.Series:
     """Remove the names' quotes in a CSV file, or where all have them. Trainers' maps have none."""
-    names = names.str.strip_chars()
+    if (bare := names.str.strip_chars()).equals(names) or bare.n_unique() == names.n_unique():
+        names = bare  # unless only their spaces tell two names apart
     inside = names.str.extract(r'^"((?:[^"]|"")*)"$').str.replace_all('""', '"', literal=True)
     return inside.fill_null(names) if suffix(path) == ".csv" or not inside.has_nulls() else names
 
 
-def _runs_from_zero(numbers: pl.Series) -> bool:
-    rows = numbers.cast(pl.Int64, strict=False).sort()
-    return rows.equals(pl.int_range(len(rows), eager=True))
+def _missing_number(table: pl.DataFrame) -> int | None:
+    expected = pl.int_range(len(table), eager=True)
+    rows = table["number"].cast(pl.Int64, strict=False).drop_nulls()
+    return next(iter(expected.filter(~expected.is_in(rows.implode()))), None)
 
 
-def _by_number(numbers: pl.Series, names: pl.Series, where: object) -> pl.Series:
-    rows = numbers.cast(pl.Int64, strict=False)
-    if not _runs_from_zero(numbers):
-        expected = pl.int_range(len(rows), eager=True)
-        missing = expected.filter(~expected.is_in(rows.drop_nulls().implode()))[0]
+def by_number(table: pl.DataFrame, where: object) -> pl.Series:
+    """Put the names of an id table in row order."""
+    if "number" not in table:
+        return table["name"]
+    if (missing := _missing_number(table)) is not None:
         raise InputError(
-            f"{where}: the row numbers must run from 0 to {len(rows) - 1:,}, each once, but "
-            f"{missing:,} is missing. Use the map that was saved with these vectors."
+            f"{where}: the row numbers must run from 0 to {len(table) - 1:,}, each once, but "
+            f"{missing:,} is missing. Use the map that was saved with these vectors; "
+            "if several maps share the rows, give each with its own --ids."
         )
-    return names.gather(rows.arg_sort())
+    return table["name"].gather(table["number"].cast(pl.Int64).arg_sort())

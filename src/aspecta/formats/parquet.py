@@ -70,14 +70,6 @@ def open_parquet(path: Path, only: Collection[Path] | None = None) -> ParquetTab
     return ParquetTable(path, [part for part, _ in found], columns)
 
 
-def read_parquet(path: Path) -> pl.DataFrame:
-    """Read the whole table at once."""
-    table = open_parquet(path)
-    frames = [part.read(table.columns, 0, part.rows) for part in table.parts]
-    with _damage_reported(path):
-        return pl.concat(frames, how="vertical_relaxed")
-
-
 def _footer(path: Path, keys: Keys) -> tuple[ParquetPart, list[str]]:
     with _damage_reported(path):
         scan = _scan(path, {})

@@ -1,22 +1,37 @@
-"""The tables of a graph, and the names that people give their columns."""
+"""The tables of a graph, and the names that people and tools give their columns."""
 
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-_NODE = "entity node id uri iri qid mid item instance subject resource key identifier"
-_WORDS = {
-    "head": "head h subject subj sub s source src from start lhs entity1 node1 e1",
-    "relation": "relation relationship rel r predicate pred p property edge link type label",
-    "tail": "tail t object obj o target dst destination to end rhs entity2 node2 e2 value",
-    "entity": f"{_NODE} name",
-    "class": "class type types classes category concept kind label object",
+from aspecta.base.errors import InputError, examples
+
+_KEY = ":id _id node1 nodeindex"
+COLUMN_NAMES = {
+    "head": ":start_id _start head h subject subj sub s source src from start lhs entity1 node1 e1 "
+    "xindex xid",
+    "relation": ":type _type predicate relation relationship rel r pred p property metaedge "
+    "interaction edgetype edgelabel labele type label edge link",
+    "tail": ":end_id _end tail t object obj o target dst destination to end rhs entity2 node2 e2 "
+    "yindex yid value",
+    "weight": "weight value score count confidence id",
+    "key": f"{_KEY} id",
+    "entity": f"{_KEY} entity node id uri iri qid mid item instance subject resource key "
+    "identifier name",
+    "class": ":label _labels _type class classes type types category categories concept kind "
+    "labelv labels label object",
+    "label": "label name title text",
     "child": "child subclass subtype sub narrower class type",
     "parent": "parent superclass supertype super broader subclassof class",
-    "id": f"{_NODE} name",
-    "label": "label name title text",
 }
+"""Each role's names, the clearest first, in lower case and with nothing between their words."""
+ABSENT = -1
+"""The position of the relation in an edge table that has only one, and so no column for it."""
 _FILLERS = {"id", "name", "label", "uri", "iri", "entity", "node", "type", "class", "column"}
+_NEO4J_ROLE = re.compile(
+    r".*(:(?:START_|END_)?ID|:LABEL|:TYPE)(?:\((.*)\))?|(_(?:id|labels|start|end|type))"
+)
+_DATATYPE = re.compile(r":(?i:token|string|int|long|float|double|boolean|date)(?:_seq|\[\])?$")
 
 
 @dataclass(frozen=True)
@@ -38,52 +53,53 @@ SIDE_TABLES = {
 }
 
 
+def untyped(name: str) -> str:
+    """Drop the datatype that Neo4j and RecBole add to a column's name, as in `age:int`."""
+    return _DATATYPE.sub("", name)
+
+
+def id_space(name: str) -> str | None:
+    """Return the group within which Neo4j's ids are unique, as in `:ID(Movie)`."""
+    return marked[2] if (marked := _NEO4J_ROLE.fullmatch(name[:200])) else None
+
+
 def words(name: str) -> list[str]:
-    """Split a column's name into words, so that `Head ID`, `headId` and `:HEAD_ID` are alike."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
+    """Split a column's name into words, so that `Head ID`, `headId` and `head_id` are alike."""
+    if marked := _NEO4J_ROLE.fullmatch(name[:200]):
+        return [(marked[1] or marked[3]).lower()]
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", untyped(name[:200])).lower())
 
 
 def find_named(header: Sequence[str], role: str, taken: Collection[int | None] = ()) -> int | None:
     """Find the column whose name says most clearly that it has this role."""
-    known = _WORDS[role].split()
+    known = COLUMN_NAMES["entity" if role == "id" else role].split()
     ranked = []
     for position, name in enumerate(header):
-        parts = words(name)
-        if position in taken or not parts:
+        first, *rest = words(name) or [""]
+        if position in taken:
             continue
-        if "".join(parts) in known:
-            ranked.append((known.index("".join(parts)), 0, position))
-        elif parts[0] in known and parts[1:] == ["id"]:
-            ranked.append((known.index(parts[0]), 1, position))
-        elif parts[0] in known and len(parts[0]) > 2 and _FILLERS.issuperset(parts[1:]):
-            ranked.append((known.index(parts[0]), 1 if parts[-1] == "id" else 2, position))
-        elif role == "id" and parts[1:] == ["id"]:  # such as `wikidata_id`
-            ranked.append((len(known), 0, position))
+        if (whole := "".join([first, *rest])) in known:
+            ranked.append((known.index(whole), 0, position))
+        elif first in known and (rest == ["id"] or (len(first) > 2 and set(rest) <= _FILLERS)):
+            ranked.append((known.index(first), 1 if rest[-1] == "id" else 2, position))
+        elif role in ("class", "label") and first in ("node", "entity") and "".join(rest) in known:
+            ranked.append((known.index("".join(rest)), 3, position))
+        elif role in ("entity", "id") and rest[-1:] == ["id"]:  # `movie_id`, ahead of `name`
+            ranked.append((len(known) - (position == 0), -1, position))
     return min(ranked)[2] if ranked else None
 
 
 def find_chosen(header: Sequence[str], columns: Sequence[str]) -> list[int | None]:
     """Find the positions of the columns that the user gave by name or by number, from 1."""
-    loose = [words(name) for name in header]
+    loose, numbers = [words(name) for name in header], [str(i + 1) for i in range(len(header))]
 
     def position(column: str) -> int | None:
-        if column in header:
-            return header.index(column)
-        if column.isdecimal():
-            return int(column) - 1 if 0 < int(column) <= len(header) else None
+        for names in (numbers,) if set(columns) <= set(numbers) else (header, numbers):
+            if column in names:
+                return names.index(column)
         return loose.index(words(column)) if words(column) in loose else None
 
     return [position(column) for column in columns]
-
-
-def role_columns(
-    roles: Roles, found: list[int | None], left: list[int], header: list[str] | None
-) -> dict[str, int]:
-    """Give each role its position: the one found, or the next one left. Triples may add `split`."""
-    spare = iter(left)
-    columns = {r: next(spare) if i is None else i for r, i in zip(roles.names, found, strict=True)}
-    split = find_chosen(header, ["split"])[0] if header and roles is TRIPLES else None
-    return columns if split is None or split in columns.values() else columns | {"split": split}
 
 
 def match_roles(header: Sequence[str], roles: Roles) -> list[int | None]:
@@ -95,4 +111,43 @@ def match_roles(header: Sequence[str], roles: Roles) -> list[int | None]:
         names = sorted(words(header[i]) for i in found if i is not None)
         if names[0] == names[1] or (roles.names[0] == "child" and names == [["class"], ["type"]]):
             return [None, found[1]]  # the names do not tell the two columns apart
+    if roles is TRIPLES and found[1] is None and found.count(None) == 1:
+        others = [name for i, name in enumerate(header) if name and i not in found]
+        if [":start_id"] in map(words, header) or all(
+            find_named([n], "weight") == 0 for n in others
+        ):
+            found[1] = ABSENT
     return found
+
+
+def names_entities(header: Sequence[str]) -> bool:
+    """Tell whether this header is a node table's: it names an id, but neither end of an edge."""
+    return match_roles(header, TRIPLES)[::2] == [None, None] and find_named(header, "entity") == 0
+
+
+def choose_columns(
+    place: str, header: list[str] | None, roles: Roles, found: list[int | None], filled: list[int]
+) -> dict[str, int]:
+    """Give each role its position: the one `found`, or else the next one left among the `filled`.
+
+    Triples may add `split`, and each end's class and label, as `head:class` and so on.
+    """
+    left = [i for i in filled if i not in found]
+    if None in found and len(left) != found.count(None):
+        shown = f" ({examples(header, 8)})" if header else ""
+        option = ", or choose them with --columns, such as 1,2,3" if roles is TRIPLES else ""
+        raise InputError(
+            f"{place}: there are {len(filled)} columns{shown}, and no header says which are "
+            f"{roles}. Give them these names in a first row{option}."
+        )
+    columns = {r: left.pop(0) if i is None else i for r, i in zip(roles.names, found, strict=True)}
+    more: dict[str, int | None] = {}
+    if header and roles is TRIPLES:
+        more["split"] = find_chosen(header, ["split"])[0]
+        for end in ("head", "tail"):  # `x_type` and `x_name` belong to `x_id`
+            own = words(header[columns[end]])[:1]
+            about = [" ".join(w[1:]) if w[:1] == own else "" for w in map(words, header)]
+            more[f"{end}:label"] = find_named(about, "label", columns.values())
+            more[f"{end}:class"] = find_named(about, "class", more.values())
+    spare = {role: i for role, i in more.items() if i is not None and i not in columns.values()}
+    return {role: i for role, i in columns.items() if i != ABSENT} | spare

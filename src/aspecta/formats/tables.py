@@ -1,7 +1,7 @@
 """Tables of text, from a file or a frame, with no row dropped or misread."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
+import re
+from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,19 +14,20 @@ from aspecta.base.notes import log
 from aspecta.data.codes import compact
 from aspecta.data.graph import TEST, TRAIN, VALID
 from aspecta.data.ids import bare_iris
+from aspecta.formats import headers
 from aspecta.formats.delimited import COMMENT, Block, Layout, TableOptions, open_text, stripped
-from aspecta.formats.files import existing
+from aspecta.formats.files import existing, short_name
 from aspecta.formats.frames import as_frame
-from aspecta.formats.headers import TITLE_ROWS, check_titles, find_layout
-from aspecta.formats.parquet import ParquetTable, open_parquet, read_parquet
+from aspecta.formats.parquet import ParquetTable, open_parquet
 from aspecta.formats.partitions import is_parquet
 from aspecta.formats.roles import (
     SIDE_TABLES,
     TRIPLES,
     Roles,
-    find_chosen,
+    choose_columns,
+    id_space,
     match_roles,
-    role_columns,
+    names_entities,
 )
 
 SPLIT_NAMES = {
@@ -38,86 +39,130 @@ _FOLDER_FILES = {*SPLIT_NAMES, *SIDE_TABLES}
 
 
 def read_table(source: Any, roles: Roles, options: TableOptions | None = None) -> pl.DataFrame:
-    """Read one `compact` column for each role; for triples also `split`, if the table has one."""
-    options = options or TableOptions()
-    if (frame := as_frame(source)) is not None:
-        name = "The frame"
-        columns, named = _frame_columns(frame.columns, name, roles, options)
-        table = _from_frames([(name, 0, frame[columns])], roles, named)
-    elif isinstance(source, ParquetTable) or is_parquet(source := _file(source)):
-        parquet = source if isinstance(source, ParquetTable) else open_parquet(source)
-        name = str(parquet.path)
-        columns, named = _frame_columns(parquet.columns, name, roles, options)
-        table = _from_frames(parquet.blocks(columns), roles, named)
+    """Read one `compact` column for each role, and those that `choose_columns` adds.
+
+    An end whose ids are unique only within a group gets it as `head:scope` or `tail:scope`.
+    """
+    options, (name, opened) = options or TableOptions(), _opened(source)
+    if isinstance(opened, Path):
+        table, header, columns = _from_text(opened, roles, options)
     else:
-        name, (table, named) = str(source), _from_text(source, roles, options)
-    if roles is TRIPLES and not named and not options.columns:
-        _check_order(table, name)
+        options.refuse(f"{name}, which is no text table", "columns")
+        header = opened.columns
+        found = (
+            options.find_columns(name, header) if options.columns else match_roles(header, roles)
+        )
+        columns = choose_columns(name, header, roles, found, list(range(len(header))))
+        table = pl.concat(_checked(block, roles) for block in _blocks(name, opened, columns))
+        if None in found and header[1] in table.to_series(1).cast(pl.String):
+            raise InputError(
+                f"{name} has a row of data as its column names: {examples(header)}. "
+                "Load the file again with no header, or give its path."
+            )
+    if roles is not TRIPLES:
+        return table
+    if "relation" not in table:
+        relation = short_name(opened) if isinstance(opened, Path) else "linked to"
+        table = compact(table.insert_column(1, pl.lit(relation).alias("relation")))
+    for end in ("head", "tail"):
+        if header and (group := id_space(header[columns[end]])):
+            table = table.with_columns(pl.lit(group, pl.Categorical).alias(f"{end}:scope"))
+    if not options.columns:
+        _check_triples(table, name, header)
     return table
+
+
+def read_whole(source: Any, is_header: Callable[[list[str]], bool], **options: Any) -> Block:
+    """Read every column of a table as text, under its own name. An empty cell is null."""
+    name, opened = _opened(source)
+    if not isinstance(opened, Path):
+        return Block.joined(_blocks(name, opened, {c: i for i, c in enumerate(opened.columns)}))
+    text = open_text(opened, **options)
+    top = text.top[: headers.TITLE_ROWS]
+    first = next((i for i in range(len(top)) if not headers.is_title(text, i)), 0)
+    row = next((i for i, cells in enumerate(top) if is_header(cells)), first)
+    headers.check_titles(text, row, len(top[row]))
+    columns = {name or "index": top[row].index(name) for name in top[row]}
+    return text.read(Layout(row + 1, len(top[row]), columns, top[row], least=2))
 
 
 def read_columns(path: StrPath, columns: list[str]) -> pl.DataFrame:
     """Read the named columns of a table with a header, as text. An empty cell is null."""
-    file = _file(path)
-    if is_parquet(file):
-        frame = read_parquet(file)
-        positions = _named_columns(file, frame.columns, columns)
-        cells = _as_text(frame.select(**{c: pl.nth(i) for c, i in positions.items()}), str(file))
-    else:
-        text = open_text(file)
-        headers = text.top[:TITLE_ROWS]
-        header = min(headers, key=lambda cells: find_chosen(cells, columns).count(None))
-        positions, row = _named_columns(file, header, columns), headers.index(header)
-        check_titles(text, row, len(header))
-        cells = text.read(Layout(row + 1, len(header), positions, header)).cells
-    return pl.DataFrame([bare_iris(column) for column in cells])
+    options = TableOptions(columns=columns)
+    cells = read_whole(path, lambda header: None not in options.chosen(header)).cells
+    found = zip(columns, options.find_columns(path, cells.columns), strict=True)
+    return pl.DataFrame({name: bare_iris(cells.to_series(i or 0)) for name, i in found})
 
 
-def _named_columns(path: Path, header: list[str], columns: list[str]) -> dict[str, int]:
-    found = find_chosen(header, columns)
-    if None in found:
-        raise InputError(
-            f"{path} has no column {columns[found.index(None)]!r}; its header holds "
-            f"{examples(header, 8)}. Use one of these names, or add a header."
-        )
-    return {name: i for name, i in zip(columns, found, strict=True) if i is not None}
-
-
-def _file(source: Any) -> Path:
-    if not isinstance(source, str | PathLike):
+def _opened(source: Any) -> tuple[str, Path | ParquetTable | pl.DataFrame]:
+    """Return a table's name, and the table: delimited text stays a path."""
+    if isinstance(source, ParquetTable):
+        return str(source.path), source
+    path = existing(source) if isinstance(source, str | PathLike) else None
+    if (frame := as_frame(path or source)) is not None:
+        return str(path or "The frame"), frame
+    if path is None:
         raise InputError(f"A {type(source).__name__} is no table. Give a path or a frame.")
-    path = existing(source)
     if path.is_dir() and not is_parquet(path):
         raise InputError(f"{path} is a folder with no Parquet parts. Name the table inside it.")
-    return path
+    return str(path), open_parquet(path) if is_parquet(path) else path
 
 
-def _from_text(path: Path, roles: Roles, options: TableOptions) -> tuple[pl.DataFrame, bool]:
-    """Read delimited text, and say whether it had a header."""
-    text = open_text(path, len(roles.names), **asdict(options))
-    layout = find_layout(text, roles, options)
+def _blocks(
+    name: str, table: ParquetTable | pl.DataFrame, columns: dict[str, int]
+) -> Iterator[Block]:
+    """Yield these columns as text. A list becomes `a|b`; vectors and records become null."""
+    names = [table.columns[i] for i in columns.values()]
+    parts = table.blocks(names) if isinstance(table, ParquetTable) else [(name, 0, table[names])]
+    for where, start, frame in parts:
+        cells = {}
+        for role, column in zip(columns, frame, strict=True):
+            inner = getattr(column.dtype, "inner", pl.Float32)
+            if role not in TRIPLES.names and (inner == pl.String or inner.is_integer()):
+                lists = column.cast(pl.List(pl.String)).list
+                column = lists.first() if role == "label" else lists.join("|")
+            elif column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+                if role in (*TRIPLES.names, "entity", "id", "class", "label"):
+                    raise InputError(f"{where}: {column.name!r} holds {column.dtype}. Give text.")
+                column = pl.repeat(None, len(column), eager=True)
+            elif column.dtype.is_float():  # pandas makes floats of ints with gaps
+                whole = column.cast(pl.Int64, strict=False).cast(pl.String)
+                column = whole.zip_with(column % 1 == 0, column.fill_nan(None).cast(pl.String))
+            cells[role] = stripped(column)
+        rows = pl.int_range(start + 1, start + 1 + len(frame), eager=True)
+        yield Block(pl.DataFrame(cells), f"{where}, row", rows)
+
+
+def _from_text(
+    path: Path, roles: Roles, options: TableOptions
+) -> tuple[pl.DataFrame, list[str] | None, dict[str, int]]:
+    """Read delimited text, and return it with its header and each role's position."""
+    text = open_text(path, len(roles.names), **vars(options))
+    layout = headers.find_layout(text, roles, options)
     tables, marked, titles = [], [], layout.start - bool(layout.header)
     # A comment that passes for a label of no entity does no harm.
-    first = next(
-        (c for c, i in layout.columns.items() if i == 0 and "label" not in roles.names), ""
-    )
+    first = [role for role, i in layout.columns.items() if i == 0 and "label" not in roles.names]
     for block in text.blocks(layout):
         tables.append(_checked(block, roles, quoted=text.quoted))
         titles += block.left_out
-        if first:
-            rows = block.cells.with_columns(block.lines)
-            marked.append(rows.filter(pl.col(first).str.contains(COMMENT)))
+        rows = block.cells.with_columns(block.lines)
+        marked += [rows.filter(pl.col(role).str.contains(COMMENT)) for role in first]
     table = pl.concat(tables)
-    if first:
+    for role in first:
         settled = text.first_rows["line"][layout.start] if options.header is False else 0
-        _check_comments(path, pl.concat(marked).filter(pl.col("line") > settled), table, first)
-    said = f"header {examples(layout.header, 5)}" if layout.header else "no header"
-    if titles:
-        said += f", {titles:,} title or comment line{'s' * (titles > 1)} left out"
+        _check_comments(path, pl.concat(marked).filter(pl.col("line") > settled), table, role)
+    said = "no header"
+    if layout.header:
+        used = (f"{role} from {layout.header[i]!r}" for role, i in layout.columns.items())
+        said = (
+            f"a header ({', '.join(used).replace(':class', ' class').replace(':label', ' label')})"
+        )
+    said += f", {titles:,} title or comment line{'s' * (titles > 1)} left out" * bool(titles)
+    said += ", any further cells left out" * layout.ragged
     # Plain files in a folder are summed up by the one line that says what graph was read.
-    is_plain = not layout.header and not titles and path.name.split(".")[0] in _FOLDER_FILES
+    is_plain = said == "no header" and path.name.split(".")[0] in _FOLDER_FILES
     (log.debug if is_plain else log.info)(f"{path}: {len(table):,} rows, {said}.")
-    return table, layout.header is not None
+    return table, layout.header, layout.columns
 
 
 def _check_comments(path: Path, marked: pl.DataFrame, table: pl.DataFrame, first: str) -> None:
@@ -138,57 +183,12 @@ def _check_comments(path: Path, marked: pl.DataFrame, table: pl.DataFrame, first
         )
 
 
-def _frame_columns(
-    header: list[str], name: str, roles: Roles, options: TableOptions
-) -> tuple[list[str], bool]:
-    """Pick a frame's column for each role and for the split, and say whether their names told."""
-    found = find_chosen(header, options.columns) if options.columns else match_roles(header, roles)
-    named = None not in found
-    left = [i for i in range(len(header)) if i not in found]
-    if not named and (options.columns or len(left) != found.count(None)):
-        raise InputError(
-            f"{name} has the columns {examples(header, 8)}. Name those that are meant {roles}"
-            + (", or choose them with --columns." if roles is TRIPLES else ".")
-        )
-    return [header[i] for i in role_columns(roles, found, left, header).values()], named
-
-
-def _from_frames(
-    frames: Iterable[tuple[str, int, pl.DataFrame]], roles: Roles, named: bool
-) -> pl.DataFrame:
-    """Read frames that come with their source's name and their first row there."""
-    tables = []
-    for name, start, frame in frames:
-        cells = _as_text(frame, name)
-        if not named and frame.columns[1] in cells.to_series(1):
-            raise InputError(
-                f"{name} has a row of data as its column names: {examples(frame.columns)}. "
-                "Load the file again with no header, or give its path."
-            )
-        cells.columns = [*roles.names, "split"][: cells.width]
-        rows = pl.int_range(start + 1, start + 1 + len(cells), eager=True)
-        tables.append(_checked(Block(cells, f"{name}, row", rows), roles, quoted=False))
-    return pl.concat(tables)
-
-
-def _as_text(frame: pl.DataFrame, name: str) -> pl.DataFrame:
-    columns = []
-    for column in frame:
-        if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
-            raise InputError(f"{name}: column {column.name!r} holds {column.dtype}. Give text.")
-        if column.dtype.is_float():  # pandas makes floats of ints with gaps
-            whole = column.cast(pl.Int64, strict=False).cast(pl.String)
-            column = whole.zip_with(column % 1 == 0, column.fill_nan(None).cast(pl.String))
-        columns.append(stripped(column))
-    return pl.DataFrame(columns)
-
-
-def _checked(block: Block, roles: Roles, *, quoted: bool) -> pl.DataFrame:
+def _checked(block: Block, roles: Roles, *, quoted: bool = False) -> pl.DataFrame:
     """Refuse a row that lacks a role or has an unknown split, and make the rest `compact`."""
     if roles.last_may_be_empty:
         block = block.filter(block.cells[roles.names[-1]].is_not_null())
     cells = block.cells
-    for role in roles.names:
+    for role in filter(cells.__contains__, roles.names):
         block.refuse(cells[role].is_null(), f"the {role} is empty. Complete or delete the row.")
         if role != "label" and quoted:
             block.refuse(
@@ -200,16 +200,32 @@ def _checked(block: Block, roles: Roles, *, quoted: bool) -> pl.DataFrame:
         split = cells["split"].str.to_lowercase().replace_strict(SPLIT_NAMES, default=None)
         block.refuse(split.is_null(), "the split is not train, valid or test. Correct it.")
         cells = cells.with_columns(split.cast(pl.Int8))
-    return compact(cells)
+    return compact(cells).with_columns(pl.selectors.contains(":").cast(pl.Categorical))
 
 
-def _check_order(triples: pl.DataFrame, name: str) -> None:
-    """Refuse unnamed columns whose middle one holds entities while another holds relations."""
+def _check_triples(triples: pl.DataFrame, name: str, header: list[str] | None) -> None:
+    """Refuse a table whose content shows that its columns are not head, relation and tail."""
     sample = triples.gather_every(len(triples) // 20_000 + 1)
     head, middle, tail = (set(sample[role]) for role in TRIPLES.names)
+    if middle and middle <= {"Directed", "Undirected"}:  # Gephi's `Type`
+        raise InputError(
+            f"{name}: the relation would be {examples(middle)}. Choose the columns of head, "
+            "relation and tail with --columns, such as Source,Label,Target."
+        )
+    if None not in (found := match_roles(header or [], TRIPLES)):
+        return
+    is_named = header and found[::2] == [None, None] and not re.match(headers.MADE_UP, header[0])
+    is_by_entity = len(head) == len(sample) > 1 and found[1] != 1 and not head & tail
+    if header and is_named and (names_entities(header) or (header[0] and is_by_entity)):
+        raise InputError(
+            f"{name} has a row for each entity ({examples(header)}), not triples. Give it with "
+            "--nodes, beside the triples; if it does hold triples, add --columns 1,2,3."
+        )
+    is_numbered = all(map(str.isdecimal, head | middle | tail))  # then relations look like entities
     for other, suspect, order in ((head, tail, "1,3,2"), (tail, head, "2,1,3")):
         shared = len(middle & other) * 2 > min(len(middle), len(other))
-        if shared and len(suspect) < len(middle) and not suspect & (middle | other):
+        is_few = len(suspect) * 2 < len(middle) if is_numbered else not suspect & (middle | other)
+        if shared and is_few and len(suspect) < len(middle):
             raise InputError(
                 f"{name}: the second column seems to hold entities, not relations. Give the order "
                 f"of head, relation and tail with --columns {order} (or 1,2,3 if it is right)."

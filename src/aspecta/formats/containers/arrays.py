@@ -18,7 +18,7 @@ from numpy.lib import format as npy
 from aspecta.compute import matrices
 from aspecta.formats.containers.buffers import Array, damage_reported, view, whole_numbers
 from aspecta.formats.containers.objects import as_array, load_pickle
-from aspecta.formats.files import Buffer, as_stream, check_growth
+from aspecta.formats.files import Buffer, as_stream, check_depth, check_growth
 
 Tables = dict[str, Callable[[], Array]]
 """Arrays by name, each made only when it is asked for."""
@@ -96,8 +96,9 @@ def safetensors_tables(data: Buffer, path: Path) -> Tables:
         length = int.from_bytes(data[:8], "little")
         if length > min(len(data) - 8, 100_000_000):  # the format's own limit
             raise ValueError(f"it claims {length:,} bytes")
+        check_depth(header := data[8 : 8 + length], path)
         return {
             name: partial(table, entry)
-            for name, entry in json.loads(data[8 : 8 + length]).items()
+            for name, entry in json.loads(header).items()
             if name != "__metadata__" and entry["dtype"] in _SAFETENSORS_TYPES
         }

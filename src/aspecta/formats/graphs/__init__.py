@@ -9,16 +9,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta.base.errors import InputError
+from aspecta.base.errors import InputError, examples
 from aspecta.base.names import listed
 from aspecta.base.notes import log
 from aspecta.data import datasets
 from aspecta.data.graph import SPLITS, Graph
+from aspecta.data.ids import bare_iris, check_count
 from aspecta.formats.delimited import TableOptions
 from aspecta.formats.files import existing, short_name
-from aspecta.formats.graphs import folder
-from aspecta.formats.graphs.parts import GraphTables, assemble, tables_of
+from aspecta.formats.graphs import folder, kgtk, rdf
+from aspecta.formats.graphs.nodes import listed_values, matched, read_nodes, with_nodes
+from aspecta.formats.graphs.parts import GraphTables, assemble, join_splits, tables_of
 from aspecta.formats.graphs.registry import find_format, read_tables
+from aspecta.formats.parquet import ParquetTable, open_parquet
+from aspecta.formats.partitions import is_parquet
 from aspecta.formats.roles import SIDE_TABLES
 from aspecta.formats.tables import read_table
 
@@ -28,9 +32,11 @@ Names = str | Sequence[str] | None
 def read_graph(
     source: Any,
     *,
+    nodes: Any = None,
     types: Any = None,
     subclass: Any = None,
     labels: Any = None,
+    type_prefix: str | None = None,
     type_relation: Names = None,
     subclass_relation: Names = None,
     label_relation: Names = None,
@@ -45,11 +51,14 @@ def read_graph(
 
     Args:
         source: A file, a folder, a known data set's name, a Polars or pandas frame, an rdflib or
-            NetworkX graph, or a Graph.
-        types: A table (a path or a frame) of entity and class. Like the next two, it takes the
-            place of a folder's file of that name, and adds to what the triples state.
+            NetworkX graph, a Graph, or a list of these.
+        nodes: A table (a path or a frame) of each entity's id, label, types and attributes, or a
+            list of tables. Like the next three, it takes the place of a folder's own, and adds to
+            what the triples state.
+        types: A table of entity and class.
         subclass: A table of child and parent class.
         labels: A table of id and label.
+        type_prefix: What follows the class at the start of an id: `::` for `Gene::123`.
         type_relation: Relations that state types, besides `rdf:type` and Wikidata's P31.
         subclass_relation: The same, besides `rdfs:subClassOf` and P279.
         label_relation: The same, ahead of `rdfs:label`, `skos:prefLabel` and `schema:name`.
@@ -78,34 +87,106 @@ def read_graph(
         columns=chosen, header=header, separator=separator, quoted=quoted, skip_rows=skip_rows
     )
 
-    if isinstance(source, str | PathLike):
-        source = _find_path(source)
-    name = short_name(source) if isinstance(source, Path) else "graph"
-    is_folder = isinstance(source, Path) and source.is_dir()
-    if isinstance(source, Graph):
-        if all(table is None for table in given.values()) and not any(named.values()):
-            return source
-        name, parts = source.name, tables_of(source)
-    elif is_folder and not find_format(source):
-        parts = folder.read(source, options)
-    else:
-        parts = read_tables(source, options)
+    sources = [_find_path(s) if isinstance(s, str | PathLike) else s for s in _several(source)]
+    first = sources[0] if sources else None
+    if isinstance(first, Graph):
+        options.refuse("a Graph")
+        changes = (nodes, type_prefix, *given.values())
+        if len(sources) == 1 and all(c is None for c in changes) and not any(named.values()):
+            return first
+    name = (
+        short_name(first)
+        if isinstance(first, Path)
+        else first.name
+        if isinstance(first, Graph)
+        else "graph"
+    )
+    home = first if isinstance(first, Path) and first.is_dir() else None
+    if nodes is None and home and not find_format(home):
+        nodes = folder.holding(home, folder.NODES)
+    tables = [(_place(table, "nodes"), read_nodes(table)) for table in _several(nodes)]
+    parts = with_nodes(_read_edges(sources or [source], options), tables)
     for kind, table in given.items():
-        if table is None and is_folder:
-            table = folder.find(source, [kind])
-        if table is not None:
-            rows = read_table(table, SIDE_TABLES[kind])
-            if kind != "subclass":
-                _check_entity_first(rows, parts, table if isinstance(table, str | Path) else kind)
-            tables: Any = [rows, *getattr(parts, kind)]
-            parts = replace(parts, **{kind: tables})
+        if (table := folder.find(home, [kind]) if table is None and home else table) is not None:
+            found: Any = [_side_table(table, kind, parts), *getattr(parts, kind)]
+            parts = replace(parts, **{kind: found})
+    if type_prefix is not None:
+        parts = replace(parts, types=[*parts.types, _prefix_types(parts, type_prefix)])
 
     graph = assemble(parts, name, named)
     if not len(graph.entities):
-        where = source if isinstance(source, Path) else "The graph"
-        raise InputError(f"{where} holds no triples. Check that it was saved in full.")
+        raise InputError(
+            f"{_place(first, 'The graph')} holds no triples. Check that it was saved in full."
+        )
     log.info(f"Read {name} ({parts.form}): {_summary(graph, len(parts.triples))}.")
+    if not len(graph.types):
+        _suggest_prefix(graph.entities.series)
     return graph
+
+
+def _several(given: Any) -> list[Any]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _place(source: Any, otherwise: str) -> object:
+    return source if isinstance(source, str | PathLike) else otherwise
+
+
+def _read_edges(sources: list[Any], options: TableOptions) -> GraphTables:
+    """Read all the triples. Of several files, each has the split that its name says."""
+    tables: list[Any] = []
+    for source in sources:
+        is_folder = isinstance(source, Path) and source.is_dir() and not find_format(source)
+        tables += folder.edge_tables(source) if is_folder else [source]
+    # Parquet is opened early, since its footers tell whether the whole graph is too large.
+    tables = [open_parquet(t) if isinstance(t, Path) and is_parquet(t) else t for t in tables]
+    rows = sum(len(table) for table in tables if isinstance(table, ParquetTable))
+    check_count(rows, "triples", _place(sources[0], "The graph"))
+    read = [tables_of(t) if isinstance(t, Graph) else read_tables(t, options) for t in tables]
+    return (
+        read[0]
+        if len(read) == 1
+        else join_splits([*zip(map(folder.split_of, tables), read, strict=True)])
+    )
+
+
+def _side_table(source: Any, kind: str, parts: GraphTables) -> pl.DataFrame:
+    """Read types, hierarchy or labels from their own table, or from a graph that states them."""
+    path = existing(source) if isinstance(source, str | PathLike) else None
+    if kgtk.claims(path) or rdf.claims(path):
+        stated = tables_of(assemble(read_tables(path, TableOptions()), kind, {}))
+        rows = getattr(stated, "weak_labels" if kind == "labels" else kind)[0]
+    else:
+        rows = read_table(source, SIDE_TABLES[kind])
+    # With a row for each entity, several classes can only be listed in one cell.
+    if kind == "types" and rows["entity"].n_unique() == len(rows):
+        rows = listed_values(rows, "class")
+    return rows if kind == "subclass" else matched(rows, parts, _place(source, kind))
+
+
+def _prefix_types(parts: GraphTables, separator: str) -> pl.DataFrame:
+    ids = bare_iris(
+        pl.concat(parts.triples[end].unique().cast(pl.String) for end in ("head", "tail"))
+    )
+    classes = ids.str.extract(f"^(.+?){pl.escape_regex(separator)}")
+    if not separator or classes.is_null().all():
+        raise InputError(
+            f"--type-prefix {separator!r} follows the start of no id, such as {examples(ids.sort())}. "
+            "Give what follows the class in the ids, or leave the option out."
+        )
+    return pl.DataFrame({"entity": ids, "class": classes}).drop_nulls()
+
+
+def _suggest_prefix(ids: pl.Series) -> None:
+    sample = ids.gather_every(len(ids) // 10_000 + 1)
+    for separator in ("::", ":", "/", "_"):
+        classes = sample.str.extract(rf"^([A-Za-z][A-Za-z ]*){separator}[^/]").drop_nulls()
+        if len(classes) > 0.9 * len(sample) and 1 < classes.n_unique() <= min(50, len(sample) / 3):
+            log.warning(
+                f"The graph has no types, but its ids start with {examples(classes.unique().sort())}. "
+                f"To take these as classes, add --type-prefix {separator}"
+            )
+            return
 
 
 def _find_path(source: str | PathLike[str]) -> Path:
@@ -118,18 +199,6 @@ def _find_path(source: str | PathLike[str]) -> Path:
                 f"The known data sets are {', '.join(datasets.DATASETS)}."
             )
     return existing(source)
-
-
-def _check_entity_first(table: pl.DataFrame, parts: GraphTables, where: object) -> None:
-    """Refuse a table of types or labels whose entities are in its second column."""
-    heads = parts.triples["head"]
-    sample = heads.gather_every(len(heads) // 10_000 + 1).cast(pl.String).unique()
-    first, second = (column.filter(column.is_in(sample.implode())).n_unique() for column in table)
-    if not first and second * 2 > min(len(sample), len(table)):
-        raise InputError(
-            f"{where}: the graph's entities are in the second column, not the first. "
-            f"Start the table with the header: {', '.join(table.columns[::-1])}."
-        )
 
 
 def _summary(graph: Graph, rows: int) -> str:

@@ -1,4 +1,4 @@
-"""Blank nodes that stand where classes do, such as OWL's restrictions."""
+"""Blank nodes and OWL's own devices, such as restrictions, which stand where classes do."""
 
 from dataclasses import replace
 
@@ -9,10 +9,13 @@ from aspecta.compute.arrays import Ints
 from aspecta.data.codes import closed_types
 from aspecta.data.graph import Graph
 
+OWL = "http://www.w3.org/2002/07/owl#"
+_NO_CLASS = rf"^_:|^(?:owl:|{OWL})(?:Restriction|Axiom|AllDisjoint\w+|AllDifferent)$"
+
 
 def without_anonymous_classes(graph: Graph) -> Graph:
     """Keep the named classes, each below the named ancestors that it had."""
-    is_named = ~graph.classes.series.str.starts_with("_:").to_numpy()
+    is_named = ~graph.classes.series.str.contains(_NO_CLASS).to_numpy()
     if is_named.all():
         return graph
     new_codes = np.cumsum(is_named, dtype=graph.types.dtype) - 1

@@ -1,4 +1,4 @@
-"""A folder with `train`, `valid` and `test` files, or with one table of triples.
+"""A folder with `train`, `valid` and `test` files, with edge and node tables, or with one table.
 
 A folder of Parquet parts may stand for any of these files.
 """
@@ -6,38 +6,55 @@ A folder of Parquet parts may stand for any of these files.
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 from aspecta.base.errors import InputError, examples
-from aspecta.data.graph import SPLITS, TRAIN
-from aspecta.data.ids import check_count
-from aspecta.formats.delimited import TableOptions
-from aspecta.formats.files import plain_name, suffix
-from aspecta.formats.graphs.parts import GraphTables, join_splits
+from aspecta.data.graph import TRAIN
+from aspecta.formats.files import WORKBOOKS, first_bytes, plain_name, suffix
 from aspecta.formats.graphs.rdf import SYNTAXES
-from aspecta.formats.graphs.registry import read_tables
 from aspecta.formats.parquet import ParquetTable, open_parquet
 from aspecta.formats.partitions import is_parquet, named_alike, part_entries
-from aspecta.formats.roles import SIDE_TABLES
+from aspecta.formats.roles import SIDE_TABLES, words
 from aspecta.formats.tables import SPLIT_NAMES
 
-_SUFFIXES = {"", ".tsv", ".csv", ".txt", ".parquet", *SYNTAXES}
-_BOOKKEEPING = re.compile(r"\.|_[^.]*$")  # such as _SUCCESS and _metadata
+_SUFFIXES = {"", ".tsv", ".csv", ".txt", ".parquet", ".sif", ".kg", ".jsonl", ".graphml", ".gexf"}
+_BOOKKEEPING = re.compile(r"\.|~\$|_[^.]*$")  # such as _SUCCESS and _metadata
 _NAMED = {*SPLIT_NAMES, *SIDE_TABLES, "readme", "license", "licence", "notice"}
+# The words in a table's name, or the mark in its header, that tell what it holds.
+EDGES = {"edges", "edgelist", "rels", "relationships"}, rb"[^\n]*:START_ID\b"
+NODES = {"nodes", "nodelist", "vertices"}, rb"[^\n]*:ID\b"
 
 
-def read(folder: Path, options: TableOptions) -> GraphTables:
-    files: list[tuple[int, Any]] = [
-        (split, path)
-        for split in range(len(SPLITS))
-        if (path := find(folder, [name for name in SPLIT_NAMES if SPLIT_NAMES[name] == split]))
-        and (split == TRAIN or _has_content(path))  # some tools always write all three
+def edge_tables(folder: Path) -> list[Path | ParquetTable]:
+    """Find the triples: the splits, or else every table of edges, or else the only table."""
+    trains = [_stem(p) for p in _tables(folder) if re.fullmatch(r"(.*[-_.])?train(ing)?", _stem(p))]
+    prefixes = {stem.rpartition("train")[0] for stem in trains}  # as in `wikidata5m_train`
+    prefix = min(prefixes) if len(prefixes) == 1 else ""
+    splits = [
+        find(folder, [prefix + name for name in SPLIT_NAMES if SPLIT_NAMES[name] == split])
+        for split in sorted(set(SPLIT_NAMES.values()))
     ]
-    if not files or files[0][0] != TRAIN:
-        files.insert(0, (TRAIN, find(folder, ["triples", "graph"]) or _only_table(folder)))
-    tables = [(s, _opened(path)) for s, path in files]
-    check_count(sum(len(t) for _, t in tables if isinstance(t, ParquetTable)), "triples", folder)
-    return join_splits([(split, read_tables(table, options)) for split, table in tables])
+    train = splits[TRAIN] or find(folder, ["triples", "graph"])
+    found = [train] if train else holding(folder, EDGES) or [_only_table(folder)]
+    # Some tools always write all three splits, even if empty.
+    return [*found, *(p for p in splits[1:] if p and (p.is_dir() or p.stat().st_size))]
+
+
+def split_of(table: object) -> int:
+    """Tell a table's split from its name, such as `test.tsv` or `edges_valid.csv`."""
+    path = table.path if isinstance(table, ParquetTable) else table
+    named = words(_stem(path)) if isinstance(path, Path) else []
+    return next((SPLIT_NAMES[word] for word in named[::-1] if word in SPLIT_NAMES), TRAIN)
+
+
+def holding(folder: Path, kind: tuple[set[str], bytes]) -> list[Path]:
+    """List the tables of EDGES or of NODES."""
+    names, mark = kind
+    return [
+        path
+        for path in _tables(folder)
+        if names & set(words(_stem(path)))
+        or (suffix(path) == ".csv" and re.match(mark, first_bytes(path)))
+    ]
 
 
 def find(folder: Path, stems: Collection[str]) -> Path | None:
@@ -51,26 +68,19 @@ def find(folder: Path, stems: Collection[str]) -> Path | None:
     return found[0] if found else None  # of a file and its packed copy, the plain one
 
 
-def _opened(table: Path | ParquetTable) -> Path | ParquetTable:
-    """Open Parquet early, since its footers tell whether the whole graph is too large."""
-    return open_parquet(table) if isinstance(table, Path) and is_parquet(table) else table
-
-
-def _has_content(path: Path) -> bool:
-    return path.is_dir() or path.stat().st_size > 0
-
-
 def _only_table(folder: Path) -> Path | ParquetTable:
     """Find the only table with no special name: a file, or Parquet parts that are named alike."""
-    found = [p for p in _tables(folder) if _stem(p) not in _NAMED]
+    nodes = holding(folder, NODES)
+    found = [p for p in _tables(folder) if _stem(p) not in _NAMED and p not in nodes]
     found = [p for p in found if p.is_file()] or found
-    parts = [p for p in part_entries(folder) if _stem(p) not in _NAMED]
+    parts = [p for p in part_entries(folder) if _stem(p) not in _NAMED and p not in nodes]
     if named_alike(parts) and set(found) <= set(parts):
         return open_parquet(folder, only=set(parts))
     if len(found) != 1:
-        holds = f"it holds {examples((p.name for p in found), 5)}" if found else "nor any table"
+        holds = f"it holds {examples((p.name for p in found), 5)}" if found else "nor any other"
         raise InputError(
-            f"{folder} has no file called train or triples; {holds}. Name the file of triples."
+            f"{folder} has no file called train, triples or edges; {holds}. "
+            "Name the file of triples, and any further ones with --edges."
         )
     return found[0]
 
@@ -83,6 +93,6 @@ def _tables(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.iterdir()
-        if suffix(path) in _SUFFIXES and not _BOOKKEEPING.match(path.name)
+        if suffix(path) in (*_SUFFIXES, *SYNTAXES, *WORKBOOKS) and not _BOOKKEEPING.match(path.name)
         if path.is_file() or (path.is_dir() and is_parquet(path))
     )

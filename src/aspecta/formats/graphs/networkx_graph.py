@@ -1,54 +1,75 @@
-"""A NetworkX graph of any kind."""
+"""A NetworkX graph, and files of nodes and edges: GraphML, GEXF and node-link JSON."""
 
+import io
+import re
 from datetime import date
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
-from aspecta.formats.delimited import TableOptions
-from aspecta.formats.frames import comes_from
-from aspecta.formats.graphs.parts import GraphTables, text_table
-from aspecta.formats.graphs.properties import property_graph
-from aspecta.formats.roles import find_named
+import polars as pl
 
-_TYPE_KEYS = {"type", "types", "class", "classes", "labels", "kind", "node_type"}
+from aspecta.base.errors import InputError
+from aspecta.formats import files
+from aspecta.formats.frames import comes_from
+from aspecta.formats.graphs.nodes import read_nodes, with_nodes
+from aspecta.formats.graphs.parts import GraphTables, text_table
+from aspecta.formats.graphs.rdf import check_xml, is_json_ld, xml_root
+from aspecta.formats.roles import TRIPLES, find_named
+from aspecta.formats.tables import read_table
 
 
 def claims(source: Any) -> bool:
-    return comes_from(source, "networkx") and hasattr(source, "edges")
+    if not isinstance(source, Path) or not source.is_file():
+        return comes_from(source, "networkx") and hasattr(source, "edges")
+    if files.suffix(source) == ".json" and not is_json_ld(source):
+        return re.search(rb'"nodes"\s*:\s*\[', files.whole(source)) is not None
+    return xml_root(source) in ("graphml", "gexf")
 
 
-def read(graph: Any, options: TableOptions) -> GraphTables:
-    if graph.is_multigraph():
-        edges = list(graph.edges(keys=True, data=True))
-    else:
-        edges = [(head, tail, None, data) for head, tail, data in graph.edges(data=True)]
-    keys = sorted({key for *_, data in edges for key in data if isinstance(key, str)})
-    position = find_named(keys, "relation")
-    triples: list[tuple[str, ...]] = []
-    for head, tail, key, data in edges:
+def read(graph: Any) -> GraphTables:
+    is_file, name = isinstance(graph, Path), graph if isinstance(graph, Path) else "The graph"
+    if is_file and files.suffix(graph) == ".json":
+        content = files.read_json(graph)
+        if not isinstance(content, dict) or "nodes" not in content:
+            raise InputError(f"{graph} holds no lists called nodes and edges. Save one graph.")
+        links = read_table(content.get("edges") or content.get("links") or [], TRIPLES)
+        return with_nodes(GraphTables("JSON", links), [(name, read_nodes(content["nodes"]))])
+    graph = _from_xml(graph) if is_file else graph
+    # A file's keys are the ids of its edges, but a program's may be relations.
+    edges = list(graph.edges(data=True, **{"keys": True} if graph.is_multigraph() else {}))
+    keys = sorted({key for *_, data in edges for key in data if isinstance(key, str)} - {"id"})
+    position, triples = find_named(keys, "relation"), []
+    for head, tail, *key, data in edges:
         relation = data.get(keys[position]) if position is not None else None
         if relation is None:
-            relation = key if isinstance(key, str) else "linked to"
-        triples.append((str(head), str(relation), str(tail)))
+            relation = key[0] if key and isinstance(key[0], str) and not is_file else "linked to"
+        triples.append([str(head), str(relation), str(tail)])
         if not graph.is_directed():
             triples.append(triples[-1][::-1])
+    rows = [
+        {":ID": str(node), **{str(key): _text(value) for key, value in data.items()}}
+        for node, data in graph.nodes(data=True)
+    ]
+    nodes = [(name, read_nodes(pl.DataFrame(rows, infer_schema_length=None)))] if rows else []
+    return with_nodes(GraphTables("NetworkX", text_table(triples, *TRIPLES.names)), nodes)
 
-    types: list[tuple[str, ...]] = []
-    values: list[tuple[str, ...]] = []
-    for node, data in graph.nodes(data=True):
-        for key, value in data.items():
-            items = list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
-            if len(items) > 1 and any(isinstance(item, float) for item in items):
-                continue  # a position or a vector, not a set of values
-            for item in items:
-                if isinstance(item, str | Real | date) and item == item:
-                    if key in _TYPE_KEYS:
-                        types.append((str(node), str(item)))
-                    else:
-                        values.append((str(node), str(key), str(item)))
-    return property_graph(
-        "NetworkX",
-        text_table(triples, "head", "relation", "tail"),
-        text_table(types, "entity", "class"),
-        text_table(values, "entity", "relation", "text"),
-    )
+
+def _from_xml(path: Path) -> Any:
+    import networkx
+
+    check_xml(path, data := files.whole(path))
+    try:
+        return getattr(networkx, f"read_{xml_root(path)}")(io.BytesIO(data))
+    except (networkx.NetworkXError, ValueError, LookupError, TypeError, RecursionError) as error:
+        raise InputError(
+            f"{path} cannot be read by NetworkX ({error}). Save its nodes and edges as two tables."
+        ) from None
+
+
+def _text(value: Any) -> str:
+    """Spell a value as a node table does. Several floats are a position, not a set of values."""
+    items = list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
+    if len(items) > 1 and any(isinstance(item, float) for item in items):
+        return ""
+    return "|".join(str(i) for i in items if isinstance(i, str | Real | date) and i == i)

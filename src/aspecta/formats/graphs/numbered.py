@@ -1,21 +1,20 @@
 """Folders that hold triples as numbers, with maps to names: PyKEEN's, LibKGE's and OpenKE's."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from aspecta.base.errors import InputError
-from aspecta.formats.delimited import TableOptions
-from aspecta.formats.files import find_file, read_lines
+from aspecta.data.graph import SPLITS
+from aspecta.formats.delimited import Block, TableOptions
+from aspecta.formats.files import find_file, first_bytes, read_lines
 from aspecta.formats.graphs.parts import GraphTables, join_splits
 from aspecta.formats.id_files import read_ids, without_count
 from aspecta.formats.roles import TRIPLES
 
 
-@dataclass(frozen=True)
-class FileNames:
+class FileNames(NamedTuple):
     tool: str
     splits: tuple[str, ...]
     entities: str
@@ -23,17 +22,13 @@ class FileNames:
 
 
 PYKEEN = FileNames("PyKEEN", ("numeric_triples.tsv",), "entity_to_id.tsv", "relation_to_id.tsv")
+_LIBKGE_SPLITS, _OPENKE_SPLITS = (
+    tuple(name + end for name in SPLITS) for end in (".del", "2id.txt")
+)
 _TOOLS = (
     PYKEEN,
-    FileNames(
-        "LibKGE", ("train.del", "valid.del", "test.del"), "entity_ids.del", "relation_ids.del"
-    ),
-    FileNames(
-        "OpenKE",
-        ("train2id.txt", "valid2id.txt", "test2id.txt"),
-        "entity2id.txt",
-        "relation2id.txt",
-    ),
+    FileNames("LibKGE", _LIBKGE_SPLITS, "entity_ids.del", "relation_ids.del"),
+    FileNames("OpenKE", _OPENKE_SPLITS, "entity2id.txt", "relation2id.txt"),
 )
 
 
@@ -45,25 +40,28 @@ def read(source: Path, options: TableOptions) -> GraphTables:
     folder, scheme = _locate(source) or (source, PYKEEN)
     entities, relations = (_names(folder, name) for name in (scheme.entities, scheme.relations))
     files = {split: find_file(folder, name) for split, name in enumerate(scheme.splits)}
-    tables = {
-        split: _numbers(path)
-        for split, path in files.items()
-        if path and source in (path, *path.parents)
+    options.refuse(f"the numbered triples of {scheme.tool}", "columns")
+    paths = {
+        split: path for split, path in files.items() if path and source in (path, *path.parents)
     }
-    order = _order(source, scheme, list(tables.values()), len(relations), options)
+    tables = {split: read_numbers(path, 3) for split, path in paths.items()}
+    order = _order(paths[0], scheme, list(tables.values()), len(relations), options)
     splits = []
-    for split, (path, table, _) in tables.items():
-        columns = {}
-        for role, position in zip(TRIPLES.names, order, strict=True):
-            names, codes = relations if role == "relation" else entities, table.to_series(position)
-            if len(bad := (codes >= len(names)).arg_true()):
-                raise InputError(
-                    f"{path}, line {table['line'][bad[0]]}: the {role} is number {codes[bad[0]]}, "
-                    f"but its map has {len(names):,} names. Use the maps made with this file."
-                )
-            columns[role] = names.gather(codes)
-        splits.append((split, GraphTables(scheme.tool, pl.DataFrame(columns))))
+    for split, block in tables.items():
+        columns = zip(TRIPLES.names, order, (entities, relations, entities), strict=True)
+        triples = {role: named(block, position, names, role) for role, position, names in columns}
+        splits.append((split, GraphTables(scheme.tool, pl.DataFrame(triples))))
     return join_splits(splits)
+
+
+def named(numbers: Block, position: int, names: pl.Series, role: str) -> pl.Series:
+    """Replace a column of numbers by their names."""
+    codes = numbers.cells.to_series(position)
+    numbers.refuse(
+        codes >= len(names),
+        f"the {role} is not among its map's {len(names):,} names. Use the maps made with this file.",
+    )
+    return names.gather(codes)
 
 
 def _locate(source: Path) -> tuple[Path, FileNames] | None:
@@ -83,29 +81,20 @@ def _names(folder: Path, name: str) -> pl.Series:
     return read_ids(path)
 
 
-def _numbers(path: Path) -> tuple[Path, pl.DataFrame, bool]:
-    """Read the file's three columns and `line`, and say whether it opens with OpenKE's count."""
+def read_numbers(path: Path, width: int) -> Block:
+    """Read rows of whole numbers, below PyKEEN's header or OpenKE's count if there is one."""
     rows = read_lines(path).with_columns(pl.col("text").str.strip_chars())
-    rows = rows.filter(pl.col("text") != "")
-    first = "".join(rows["text"][:1])
-    if counted := first.isdecimal():
+    rows = rows.filter(~pl.col("text").is_in(["", "head\trelation\ttail"]))
+    if width > 1 and "".join(rows["text"][:1]).isdecimal():
         rows = without_count(rows, path, "triples")
-    elif first == "head\trelation\ttail":
-        rows = rows[1:]
-    bad = rows.filter(~pl.col("text").str.contains(r"^[0-9]{1,10}(?:[ \t]+[0-9]{1,10}){2}$"))
-    if len(bad):
-        raise InputError(f"{path}, line {bad['line'][0]}: expected three numbers. Correct the row.")
-    cells = pl.col("text").str.extract_all("[0-9]+").cast(pl.List(pl.Int64))
-    columns = (pl.col("text").list.get(i).alias(str(i)) for i in range(3))
-    return path, rows.with_columns(cells).select(*columns, "line"), counted
+    cells = rows["text"].str.extract_groups("^" + "[ \t,]+".join(["([0-9]{1,10})"] * width) + "$")
+    block = Block(cells.struct.unnest().cast(pl.Int64), f"{path}, line", rows["line"])
+    block.refuse(block.cells["1"].is_null(), f"expected {width} numbers. Correct the row.")
+    return block
 
 
 def _order(
-    source: Path,
-    scheme: FileNames,
-    tables: list[tuple[Path, pl.DataFrame, bool]],
-    relations: int,
-    options: TableOptions,
+    source: Path, scheme: FileNames, tables: list[Block], relations: int, options: TableOptions
 ) -> list[int]:
     """Find the columns of head, relation and tail. Files named as OpenKE's vary in order."""
     if options.columns:
@@ -114,10 +103,10 @@ def _order(
         return [int(column) - 1 for column in options.columns]
     if scheme.tool != "OpenKE":
         return [0, 1, 2]
-    middle, last = (all((t[c] < relations).all() for _, t, _ in tables) for c in "12")
+    middle, last = (all((t.cells[c] < relations).all() for t in tables) for c in "23")
     if middle != last:
         return [0, 1, 2] if middle else [0, 2, 1]
-    if middle and not tables[0][2]:
+    if middle and not first_bytes(source).partition(b"\n")[0].strip().isdigit():
         raise InputError(
             f"{source}: the relation could be in the second column or the third. "
             "Say which with --columns 1,2,3 or --columns 1,3,2."

@@ -1,18 +1,23 @@
 """What every graph reader returns, and how that becomes a Graph."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
 
 from aspecta.base import names
+from aspecta.base.notes import log
 from aspecta.data.codes import compact
 from aspecta.data.graph import LITERAL_SCHEMA, Graph, build_graph
 from aspecta.data.ids import bare_iris
-from aspecta.formats.graphs.anonymous import without_anonymous_classes
-from aspecta.formats.graphs.literals import parse_literals
-from aspecta.formats.graphs.naming import language_rank, name_literals
+from aspecta.formats.graphs.anonymous import OWL, without_anonymous_classes
+from aspecta.formats.graphs.literals import (
+    in_one_unit,
+    language_rank,
+    name_literals,
+    parse_literals,
+)
 
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 _WIKIDATA = "http://www.wikidata.org/prop/direct/"
@@ -28,7 +33,10 @@ STANDARD_RELATIONS = {
         *("http://schema.org/name", "https://schema.org/name", "schema:name"),
     ],
     "literals": [],
+    "equivalent": [f"{OWL}equivalentClass", "owl:equivalentClass"],
 }
+STATEMENT_SCHEMA = dict.fromkeys(["head", "relation", "tail", "datatype", "language"], pl.String)
+"""`datatype` is null exactly when the tail is an entity."""
 _RELATION = pl.col("relation")
 
 
@@ -48,7 +56,7 @@ class GraphTables:
     subclass: list[pl.DataFrame] = field(default_factory=list)
     labels: list[pl.DataFrame] = field(default_factory=list)
     literals: list[pl.DataFrame] = field(default_factory=list)
-    """As in LITERAL_SCHEMA, and optionally with a `language`."""
+    """As in LITERAL_SCHEMA, and optionally with a `language` and a `unit`."""
     type_relations: tuple[str, ...] = ()
     weak_labels: list[pl.DataFrame] = field(default_factory=list)
     """Labels that were taken from names, and so give way to any other."""
@@ -72,23 +80,33 @@ def tables_of(graph: Graph) -> GraphTables:
     )
 
 
+def from_statements(form: str, blocks: Iterable[pl.DataFrame]) -> GraphTables:
+    """Sort blocks of STATEMENT_SCHEMA into links between entities and literal values."""
+    # IRIs are long and repeat, so each is held once from the start.
+    links, literals = [compact(text_table([], "head", "relation", "tail"))], []
+    is_link = pl.col("datatype").is_null()
+    for block in blocks:
+        links.append(compact(block.filter(is_link).select("head", "relation", "tail")))
+        values = block.filter(~is_link).rename({"head": "entity", "tail": "text"})
+        if len(values):
+            values = compact(parse_literals(values)).cast({"language": pl.Categorical})
+            literals.append(values.with_columns(pl.col("text") + ""))  # a copy frees the block
+    return GraphTables(form, pl.concat(links), literals=literals)
+
+
 def join_splits(splits: Sequence[tuple[int, GraphTables]]) -> GraphTables:
     """Join the tables of a graph's splits, and mark each triple with its split."""
     tables = [
-        parts.triples
-        if "split" in parts.triples
-        else parts.triples.with_columns(split=pl.lit(s, pl.Int8))
+        compact(parts.triples).with_columns(
+            split=pl.col("split").cast(pl.Int8) if "split" in parts.triples else pl.lit(s, pl.Int8)
+        )
         for s, parts in splits
     ]
     others: dict[str, Any] = {
         kind: [table for _, parts in splits for table in getattr(parts, kind)]
-        for kind in STANDARD_RELATIONS
+        for kind in ("types", "subclass", "labels", "literals", "weak_labels")
     }
-    return replace(
-        splits[0][1],
-        triples=pl.concat(compact(table).cast({"split": pl.Int8}) for table in tables),
-        **others,
-    )
+    return replace(splits[0][1], triples=pl.concat(tables, how="diagonal"), **others)
 
 
 def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Graph:
@@ -101,7 +119,9 @@ def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Grap
         [LITERAL_SCHEMA.to_frame().with_columns(language=pl.lit("")), *parts.literals],
         how="diagonal_relaxed",
     )
-    literals = literals.with_columns(map(bare_iris, literals.select("entity", "relation")))
+    literals = in_one_unit(literals).with_columns(
+        map(bare_iris, literals.select("entity", "relation"))
+    )
     present = pl.concat(t["relation"].unique().cast(pl.String) for t in (triples, literals))
     meant = _special_relations(present.unique().sort(), named, parts)
     moved = [relation for relations in meant.values() for relation in relations]
@@ -128,9 +148,16 @@ def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Grap
             return labels.with_columns(bare_iris(labels["id"]))
         return pl.concat(map(compact, tables))
 
+    equal = stated.filter(_RELATION.is_in(meant["equivalent"]))
+    both_ways = [equal.select(child=a, parent=b) for a, b in (("head", "tail"), ("tail", "head"))]
+    parts = replace(parts, subclass=[*parts.subclass, *both_ways])
+    if present.is_in([f"{OWL}sameAs", "owl:sameAs"]).any():
+        log.info(
+            "owl:sameAs is read as an ordinary relation: the entities that it links stay apart."
+        )
     values = stated.filter(_RELATION.is_in(meant["literals"]))
     values = parse_literals(values.select(entity="head", relation="relation", text="tail"))
-    literals = pl.concat([literals.filter(~_RELATION.is_in(moved)), values], how="diagonal")
+    literals = pl.concat([literals.filter(~_RELATION.is_in(moved)), values], how="diagonal_relaxed")
     triples = triples.filter(~_RELATION.is_in(moved)) if moved else triples
     labels = [table("labels", "id", "label"), *parts.weak_labels, name_literals(literals)]
     graph = build_graph(

@@ -13,9 +13,7 @@ import polars as pl
 from aspecta.base.errors import InputError
 from aspecta.base.notes import log
 from aspecta.formats import files
-from aspecta.formats.delimited import TableOptions
-from aspecta.formats.graphs.parts import GraphTables
-from aspecta.formats.graphs.statements import STATEMENT_SCHEMA, collect
+from aspecta.formats.graphs.parts import STATEMENT_SCHEMA, GraphTables, from_statements
 
 SYNTAXES = {
     **dict.fromkeys([".nt", ".ntriples"], "N_TRIPLES"),
@@ -31,7 +29,17 @@ _OPENINGS = {
     "TURTLE": rb"@prefix\s|@base\s|(?i:prefix) \w*: *<",
     "N_TRIPLES": rb"(?:<[^<>\s]+>|_:\S+)[ \t]+<[^<>\s]+>[ \t]+\S.*\s\.\s",
 }
-_MOST_NESTING, _LONGEST_ENTITY = 100, 10_000
+_UNREAD = {
+    "OWL functional syntax": rb"(?:Prefix|Ontology) ?\(",
+    "Manchester syntax": rb"Prefix: +\w*: *<|Ontology:\s",
+    "OBO": rb"format-version: ",
+    "HDT": rb"\$HDT",
+    "GML": rb'(?:Creator "[^"]*"\s+)?(?:Version \S+\s+)?graph\s*\[\s',
+    "DOT": rb"(?:strict )?(?:di)?graph(?: \S+)?\s*\{\s",
+    "Pajek": rb"(?i)\*(?:vertices|network) ",
+}
+_UNREAD_XML = {"Ontology": "OWL/XML", "trix": "TriX", "TriX": "TriX", "html": "a web page"}
+_LONGEST_ENTITY = 10_000
 _IRI = r"<[^\x00-\x20<>\\]+>"
 _PLAIN_LINE = rf'^{_IRI} {_IRI} (?:{_IRI}|"[^"\\]*"(?:@[a-zA-Z-]+|\^\^{_IRI})?) \.$'
 
@@ -40,20 +48,41 @@ def claims(source: Any) -> bool:
     return isinstance(source, Path) and source.is_file() and _syntax(source) is not None
 
 
-def read(path: Path, options: TableOptions) -> GraphTables:
+def read(path: Path) -> GraphTables:
     import pyoxigraph
 
     syntax = _syntax(path) or ""
     blocks = _by_line(path, syntax) if syntax.startswith("N_") else _by_document(path, syntax)
-    return collect(getattr(pyoxigraph.RdfFormat, syntax).name, blocks)
+    return from_statements(getattr(pyoxigraph.RdfFormat, syntax).name, blocks)
+
+
+def is_json_ld(path: Path) -> bool:
+    return re.search(rb'"@(?:context|id|graph)"\s*:', files.whole(path)) is not None
+
+
+def xml_root(path: Path) -> str | None:
+    """Return the name of an XML file's outermost element."""
+    prolog = rb"(?s)(?:\xef\xbb\xbf)?(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^[>]*(?:\[.*?\])?\s*>)*+"
+    found = re.match(
+        prolog + rb"<(?:\w+:)?(\w+)(?:\s+[\w:]+\s*=|>\s*\n\s*<)", files.first_bytes(path)
+    )
+    return found[1].decode() if found else None
 
 
 def _syntax(path: Path) -> str | None:
     """Tell the syntax by the file's name, or by its start: `.owl` is as often Turtle as XML."""
-    named = SYNTAXES.get(files.suffix(path))
-    if named not in (None, "RDF_XML"):
-        return named
+    named, root = SYNTAXES.get(files.suffix(path)), xml_root(path)
     start = re.sub(rb"^(?:\xef\xbb\xbf)?(?:\s|#.*)*+", b"", files.first_bytes(path, 4096))
+    unread = next((s for s, opening in _UNREAD.items() if re.match(opening, start)), None)
+    if root and (root in _UNREAD_XML or b"22-rdf-syntax-ns" not in files.first_bytes(path)):
+        unread = _UNREAD_XML.get(root, f"XML of the kind <{root}>")
+    if unread:
+        raise InputError(
+            f"{path} is {unread}, which aspecta does not read. Convert it to Turtle, RDF/XML or "
+            "GraphML, or save its edges as a table."
+        )
+    if named not in (None, "RDF_XML"):
+        return named if files.suffix(path) != ".json" or is_json_ld(path) else None
     return next((s for s, opening in _OPENINGS.items() if re.match(opening, start)), named)
 
 
@@ -92,16 +121,9 @@ def _split_plain_lines(lines: pl.Series) -> pl.DataFrame:
 def _by_document(path: Path, syntax: str) -> Iterator[pl.DataFrame]:
     data = files.whole(path)
     if syntax == "RDF_XML":
-        _check_xml(path, data)
+        check_xml(path, data)
     if syntax == "JSON_LD":
-        files.read_json(
-            path
-        )  # refuses what is cut short, or nested deeper than the parser can bear
-        if data.find(b'"@') < 0:
-            raise InputError(
-                f"{path} is JSON, but not JSON-LD: it has no @context or @id. "
-                "Save the triples as a table of head, relation and tail."
-            )
+        files.read_json(path)  # refuses what is cut short or nested too deeply
     yield from _parse(path, syntax, data, None, {})
 
 
@@ -130,7 +152,7 @@ def _parse(
         if line and lines is not None:
             line = lines[min(line, len(lines)) - 1]
         reason = re.sub(r"^Parser error [^:]*: ", "", str(error.args[0]))[:200]
-        remedy = "Correct that statement, or download the file again."
+        remedy = "Correct that statement."
         if "remote context" in reason:
             reason, remedy = "its @context is elsewhere", "Paste the context into the file."
         place = f"{path}, line {line}" if line else path
@@ -181,11 +203,11 @@ def _check_nesting(path: Path, data: files.Buffer) -> None:
     steps = (1 if mark[0] == b"<<" else -1 for mark in re.finditer(rb"<<|>>", data))
     depths = accumulate(steps, lambda depth, step: max(depth + step, 0))
     # In text, `<<` need not be closed; a true nest has little between its brackets.
-    if max(depths) > _MOST_NESTING and re.search(rb'(?:<<(?:[^"<>]|<[^<>]*>)*+){100}', data):
-        raise InputError(f"{path} nests triples more than {_MOST_NESTING} deep. Flatten them.")
+    if max(depths) > files.MOST_NESTING and re.search(rb'(?:<<(?:[^"<>]|<[^<>]*>)*+){100}', data):
+        raise InputError(f"{path} nests triples more than {files.MOST_NESTING} deep. Flatten them.")
 
 
-def _check_xml(path: Path, data: files.Buffer) -> None:
+def check_xml(path: Path, data: files.Buffer) -> None:
     """Refuse XML that is cut short or has huge entities, both of which pyoxigraph accepts."""
     sizes: dict[bytes, int] = {}
     for name, value in re.findall(rb"<!ENTITY[\s%]*([^\s<]+)([^<]*)", data):
@@ -198,4 +220,6 @@ def _check_xml(path: Path, data: files.Buffer) -> None:
     try:
         expat.ParserCreate().Parse(data, True)
     except (expat.ExpatError, LookupError, ValueError) as error:
-        raise InputError(f"{path} is not whole XML ({error}). Download it again.") from None
+        raise InputError(
+            f"{path} is not whole XML ({error}). Correct it, or copy it again if it is cut short."
+        ) from None

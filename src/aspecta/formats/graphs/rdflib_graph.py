@@ -6,10 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from aspecta.formats.delimited import TableOptions
 from aspecta.formats.frames import comes_from
-from aspecta.formats.graphs.parts import GraphTables
-from aspecta.formats.graphs.statements import STATEMENT_SCHEMA, collect
+from aspecta.formats.graphs.parts import STATEMENT_SCHEMA, GraphTables, from_statements
 
 _MOST_ROUNDS = 200
 
@@ -18,7 +16,7 @@ def claims(source: Any) -> bool:
     return comes_from(source, "rdflib") and hasattr(source, "triples")
 
 
-def read(graph: Any, options: TableOptions) -> GraphTables:
+def read(graph: Any) -> GraphTables:
     from rdflib import BNode, Literal
 
     triples = [statement[:3] for statement in graph]
@@ -33,7 +31,7 @@ def read(graph: Any, options: TableOptions) -> GraphTables:
         )
         for head, relation, tail in triples
     ]
-    return collect("rdflib", [pl.DataFrame(rows, schema=STATEMENT_SCHEMA, orient="row")])
+    return from_statements("rdflib", [pl.DataFrame(rows, schema=STATEMENT_SCHEMA, orient="row")])
 
 
 def _blank_names(triples: list[Any], blank: type) -> dict[Any, str]:

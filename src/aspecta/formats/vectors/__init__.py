@@ -1,12 +1,13 @@
 """Vectors from other tools' files, folders and live objects."""
 
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from aspecta.base.errors import InputError, examples
+from aspecta.base.errors import InputError, examples, refuse_unused
 from aspecta.base.notes import log
 from aspecta.compute import matrices
 from aspecta.data.ids import check_count
@@ -14,32 +15,19 @@ from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.arrays import NPY_MARK, npy_header
 from aspecta.formats.files import existing, short_name
 from aspecta.formats.partitions import named_alike, part_entries
-from aspecta.formats.vectors import (
-    ampligraph,
-    arrays,
-    biggraph,
-    dglke,
-    gensim,
-    libkge,
-    neo4j,
-    openke,
-    own,
-    parquet,
-    projector,
-    pyg,
-    pykeen,
-    table,
-    word2vec,
-)
+from aspecta.formats.vectors import parquet
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 
 # Each module has `claims(source)`, `read(source)` and `FILES`, the patterns of its main file in
 # a folder. The first that claims a source reads it, so general ones come last.
 # A folder with several main files is refused, unless the module sets `ANY_OF_SEVERAL`.
-VECTOR_FORMATS = (
-    *(own, pykeen, libkge, openke, pyg, ampligraph, gensim, dglke, biggraph, neo4j),
-    *(arrays, projector, word2vec, parquet, table),
-)
+VECTOR_FORMATS = [
+    import_module(f"{__name__}.{name}")
+    for name in (
+        *("own", "pykeen", "libkge", "state_dicts", "ampligraph", "gensim", "dglke", "biggraph"),
+        *("neo4j", "arrays", "projector", "word2vec", "parquet", "table"),
+    )
+]
 _PLAIN_NAMES = {
     *("vectors", "embeddings", "embedding", "model", "trained_model", "package", "checkpoint"),
     *("checkpoint_best", "checkpoint_version", "embeddings_projector", "tensors"),
@@ -53,11 +41,18 @@ def read_vectors(source: Any, *, ids: Any = None) -> Vectors:
     Args:
         source: A file or folder in any format of docs/formats.md; a PyKEEN result, a PyTorch or
             gensim model; a frame; a dict of id to vector; an array; or Vectors.
-        ids: Names the rows where the source does not: a file, a list in row order, or a dict of
-            name to row.
+        ids: Names the rows where the source does not, or names them only by number: a file, several
+            files of maps, a list in row order, or a dict of name to row.
     """
+    return read_with_files(source, ids)[0]
+
+
+def read_with_files(source: Any, ids: Any) -> tuple[Vectors, list[Path]]:
+    """Read vectors, and list the other files that their names or numbers came from."""
+    ids = None if isinstance(ids, tuple) and not ids else ids
     if isinstance(source, Vectors):
-        return source
+        refuse_unused("on Vectors, whose rows have names", ids=ids)
+        return source, []
     name = type(source).__name__
     if isinstance(source, str | PathLike):
         given = existing(source)
@@ -66,6 +61,8 @@ def read_vectors(source: Any, *, ids: Any = None) -> Vectors:
         name = short_name(given.parent) if name in _PLAIN_NAMES else name
     opened = VectorInput(source, ids)
     found = find_vectors(opened)
+    if ids is not None and not opened.used_ids:
+        found = opened.renamed(found)
     vectors = Vectors(
         found.ids,
         found.matrix,
@@ -76,18 +73,12 @@ def read_vectors(source: Any, *, ids: Any = None) -> Vectors:
         reader=found.reader,
     )
     vectors.name = name if opened.is_file else found.form
-    remarks = list(found.remarks)
-    if opened.named_by:
-        remarks.append(f"names from {Path(opened.named_by).name}")
-    elif ids is not None:
-        remarks.append("it has its own names, so the ids given are not used")
-    size = f"{len(vectors):,} × {vectors.dim:,}"
-    log.info(
-        "; ".join([f"Read {source if opened.is_file else name} ({found.form}): {size}", *remarks])
-        + "."
-    )
+    size, side = f"{len(vectors):,} × {vectors.dim:,}", dict.fromkeys(opened.side_files)
+    remarks = [*found.remarks, *[f"with {examples(path.name for path in side)}"] * bool(side)]
+    where = source if opened.is_file else name
+    log.info("; ".join([f"Read {where} ({found.form}): {size}", *remarks]) + ".")
     _warn_if_collapsed(vectors)
-    return vectors
+    return vectors, opened.side_files
 
 
 def find_vectors(source: VectorInput) -> RawVectors:
@@ -113,6 +104,7 @@ def main_file(folder: Path) -> Path:
         if module is parquet and named_alike(parts := part_entries(folder)):
             return parts[0] if len(parts) == 1 and parts[0].is_file() else folder
         files = sorted(path for path in folder.glob(pattern) if path.is_file())
+        files = [path for path in files if not path.name.endswith("_set.npy")]  # DICE's triples
         if len(files) > 1 and not hasattr(module, "ANY_OF_SEVERAL"):
             names = examples((path.name for path in files), 5)
             raise InputError(f"{folder} holds {names}. Name the file that is meant.")

@@ -21,7 +21,7 @@ from aspecta.formats.frames import is_frame
 from aspecta.formats.id_files import in_row_order
 from aspecta.formats.vectors.source import RawVectors, VectorInput, is_number_list
 
-FILES = ("*.npz", "*.safetensors", "*.npy", "*.pt", "*.pth", "*.pkl")
+FILES = ("ent_embeds.npy", "*.npz", "*.safetensors", "*.npy", "*.pt", "*.pth", "*.pkl")
 _ID_KEYS = ("ids", "entities", "entity_ids", "names", "keys", "words", "entity_to_id", "entity2id")
 _ID_FILES = ("ids.txt", "entities.txt")
 
@@ -119,6 +119,9 @@ def _unnamed(source: VectorInput, form: str, table: Array) -> RawVectors:
     matrix, usual = source.rows(table), []
     if source.is_file:
         usual = [f"{source.path.stem}{end}" for end in (".ids.txt", "_ids.txt")]
+        usual += ["entity_to_idx.csv", "entity_to_idx.p"] * (source.path.suffix == ".pt")  # DICE's
+        if source.ids is None and source.path.name == FILES[0]:  # OpenEA's has a map for each graph
+            source.ids = sorted(source.folder.glob("kg?_ent_ids")) or None
         if sum(path.suffix == source.path.suffix for path in source.folder.iterdir()) == 1:
             usual = [*_ID_FILES, *usual]
     return RawVectors(form, source.names(len(matrix), *usual), matrix)

@@ -15,7 +15,7 @@ from aspecta.compute.arrays import row_blocks
 from aspecta.data.ids import check_count
 from aspecta.formats.containers.buffers import Array
 from aspecta.formats.containers.pickles import look_up
-from aspecta.formats.files import check_growth, find_file, first_bytes, read_json
+from aspecta.formats.files import check_growth, first_bytes, read_json
 from aspecta.formats.id_files import read_ids
 from aspecta.formats.vectors.blocks import stack_rows
 from aspecta.formats.vectors.source import RawVectors, VectorInput
@@ -68,10 +68,10 @@ def read(source: VectorInput) -> RawVectors:
     if source.ids is not None:
         return RawVectors("PyTorch-BigGraph", source.names(len(matrix)), matrix, remarks)
 
-    places, ids = [folder, *source.hinted_folders(look_up(config, "entity_path"))], []
+    places, ids = source.hinted_folders(look_up(config, "entity_path")), []
     for (kind, number, path), (count, _) in zip(partitions, shapes, strict=True):
         wanted = f"entity_names_{kind}_{number}.json"
-        names = next(filter(None, (find_file(place, wanted) for place in places)), None)
+        names = source.beside(wanted, folders=places)
         ids.append(read_ids(names) if names else pl.Series(dtype=pl.String))
         if len(ids[-1]) != count:
             raise InputError(

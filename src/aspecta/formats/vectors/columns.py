@@ -17,8 +17,8 @@ _NUMBER = r"[-+\u2212]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 # A spreadsheet's `(0.5)` is no list of one. As a number, it is refused with its place.
 _ONE_NUMBER = re.compile(rf"{_NUMBER}|\(\d+\.\d+\)")
 _LIST = re.compile(
-    rf"(?:\w+\()?[\[(]\s*(?:np\.float\d+\()?{_NUMBER}[\s,;)\]]"  # opens with a bracket
-    r"|(?:[-+\d.eE]+[\s,;|]+){2}[-+.\d]"  # three numbers
+    rf"\"?(?:\w+\()?[\[(]\s*(?:np\.float\d+\()?{_NUMBER}[\s,;)\]]"  # opens with a bracket
+    r"|\"?(?:[-+\d.eE]+[\s,;|]+){2}[-+.\d]"  # three numbers
     r"|-?\d*\.\d[-+\deE]*[\s,;|]+[-+.\d]"  # two, which no decimal comma explains
 )
 INDEX_NAMES = re.compile(r"|index|unnamed: ?0|__index_level_0__|row|idx|#", re.IGNORECASE)
@@ -54,7 +54,7 @@ def usual_kind(cells: Sequence[str]) -> str:
     kinds = [_kind(cell) for cell in cells]
     if set(kinds) <= {"empty"}:
         return "empty"
-    if kinds.count("list") * 2 > len(kinds):
+    if kinds.count("list") * 2 > len(kinds) - kinds.count("empty"):
         return "list"
     if "number" in kinds and (kinds.count("number") + kinds.count("whole")) * 2 >= len(kinds):
         return "number"
@@ -68,7 +68,7 @@ def column_kind(column: pl.Series) -> str:
         return "whole" if column.dtype.is_integer() else "number"
     if not isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum):
         return "other"
-    return "list" if usual_kind(column.head(20).drop_nulls().to_list()) == "list" else "text"
+    return "list" if usual_kind(column.drop_nulls().head(20).to_list()) == "list" else "text"
 
 
 def find_columns(source: VectorInput, header: list[str] | None, kinds: list[str]) -> VectorColumns:
@@ -79,8 +79,12 @@ def find_columns(source: VectorInput, header: list[str] | None, kinds: list[str]
     if header and rest and kinds[rest[0]] == "whole" and INDEX_NAMES.fullmatch(names[rest[0]]):
         rest = rest[1:]
     if lists := [i for i in rest if kinds[i] == "list"]:
-        candidates = [names[i] for i in lists]
-        chosen = lists[candidates.index(choose_list(candidates, source))]
+        chosen, *others = [i for i in lists if re.search("(?i)emb|vec", names[i])] or lists
+        if others:
+            raise InputError(
+                f"{source} has lists of numbers in {examples(names[i] for i in lists)}. "
+                "Keep only the vectors' column."
+            )
         # Our Parquet export has the named axes beside their list.
         axes = [names[i] for i in rest if kinds[i] == "number" and names[chosen] == "vector"]
         return VectorColumns(id_at, label_at, [chosen], True, axes)
@@ -97,16 +101,6 @@ def find_columns(source: VectorInput, header: list[str] | None, kinds: list[str]
     return VectorColumns(id_at, label_at, dimensions, False, axes_named, remarks)
 
 
-def choose_list(names: Sequence[str], where: object) -> str:
-    """Of the columns that hold lists, choose the one with the vectors."""
-    likely = [name for name in names if re.search("(?i)emb|vec", name)] or names
-    if len(likely) > 1:
-        raise InputError(
-            f"{where} has lists of numbers in {examples(likely)}. Keep only the vectors' column."
-        )
-    return likely[0]
-
-
 def _id_column(kinds: list[str]) -> int | None:
     """Find the ids where there is no header: the first text, or whole numbers before fractions."""
     if "text" in kinds:
@@ -121,12 +115,18 @@ def _name_columns(
     """Find the columns of ids and of labels, where the table has them."""
     values = {i for i, kind in enumerate(kinds) if kind in ("list", "other", "number")}
     texts = [i for i, kind in enumerate(kinds) if kind == "text"]
-    id_at = header.index("id") if "id" in header else find_named(header, "entity", values)
+    id_at = find_named(header, "key", values - {header.index("id") if "id" in header else None})
+    if id_at is None or words(header[id_at])[1:] not in ([], ["index"]):
+        id_at = find_named(header, "entity", values)
     if id_at is None and texts:
         id_at = next((i for i in texts if words(header[i]) != ["label"]), texts[0])
     is_counter = kinds[0] == "whole" and not _numbered(header, [0, 1])
     if id_at is None and is_counter and source.ids is None:
         id_at = 0
+    if "node1" in header:  # in KGTK's tables, `label` is the relation
+        return id_at, next(
+            (i for i, n in enumerate(header) if words(n) == ["node1", "label"]), None
+        )
     if "label" in header and header.index("label") != id_at:
         return id_at, header.index("label")
     return id_at, find_named(header, "label", {id_at, *values})

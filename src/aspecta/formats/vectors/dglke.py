@@ -20,8 +20,8 @@ def read(source: VectorInput) -> RawVectors:
     path = source.folder / "config.json"
     config = read_json(path) if path.is_file() else None
     data, dataset, model = (look_up(config, key) for key in ("data_path", "dataset", "model_name"))
-    named = PurePath(str(look_up(config, "emp_file") or look_up(config, "emap_file")))
-    maps = [named.name] if named.suffix in (".tsv", ".dict") else _MAPS
+    named = look_up(config, "emp_file") or look_up(config, "emap_file")
+    maps = [PurePath(named).name[:200]] if named and isinstance(named, str) else _MAPS
     # A built-in data set has a folder of its own inside the data folder.
     inner = f"{data}/{dataset}" if look_up(config, "format") in ("built_in", None) else None
     ids = source.names(len(matrix), *maps, folders=source.hinted_folders(inner, data))

@@ -21,7 +21,7 @@ def read(source: VectorInput) -> RawVectors:
         model = look_up(options, model, "base_model", "type")
 
     names = look_up(source.content, "dataset", "meta", "entity_ids")
-    if names is not None and source.ids is None:
+    if names is not None:
         ids = in_row_order(names, source)
     else:
         dataset = look_up(options, "dataset", "name")

@@ -1,11 +1,7 @@
 """Vectors that are a node property in a Neo4j Graph Data Science export."""
 
-import polars as pl
-
-from aspecta.base.errors import InputError
-from aspecta.formats.graphs.neo4j import gds_tables
-from aspecta.formats.vectors.columns import choose_list
-from aspecta.formats.vectors.numbers import list_matrix
+from aspecta.formats.graphs.neo4j import gds_table
+from aspecta.formats.vectors import table
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 
 FILES = ("nodes*_header.csv",)
@@ -17,13 +13,5 @@ def claims(source: VectorInput) -> bool:
 
 
 def read(source: VectorInput) -> RawVectors:
-    tables = [table for _, table in gds_tables(source.folder, "nodes", ":ID")]
-    lists = sorted({c for t in tables for c in t.columns if c.endswith((":float[]", ":double[]"))})
-    if not lists:
-        raise InputError(f"{source.folder} has no float[] property. Export the embedding too.")
-    column = choose_list(lists, source.folder)
-    nodes = pl.concat(t.select(":ID", column) for t in tables if column in t).drop_nulls()
-    matrix = list_matrix(nodes[column], lambda row: f"{source.folder}, node {nodes[':ID'][row]}")
-    return RawVectors(
-        "Neo4j GDS", nodes[":ID"], matrix, [f"the property {column.partition(':')[0]}"]
-    )
+    source.side_files += sorted(source.folder.glob("nodes*.csv"))
+    return table.read_frame(source, gds_table(source.folder, "nodes"), "Neo4j GDS")

@@ -55,7 +55,7 @@ def list_matrix(column: pl.Series, place: Place, width: int | None = None) -> Ar
         cells, start = column[rows], rows.start
         if cells.dtype == pl.String:
             inner = cells.str.extract(r"\[([^\[\]]*)\]").fill_null(cells)
-            cells = inner.str.replace_all(r"np\.float\d+", "").str.extract_all(r"[^\s,;|()]+")
+            cells = inner.str.replace_all(r"np\.float\d+", "").str.extract_all(r'[^\s,;|()"]+')
         elif cells.dtype == pl.Array:
             cells = cells.arr.to_list()
         width = width or (int(cells.list.len().fill_null(0).mode().sort()[-1]) if len(cells) else 0)

@@ -37,6 +37,7 @@ def read(source: VectorInput) -> RawVectors:
     stored = StoredFiles(source.folder / VECTORS, _REMEDY)
     path, record, cut = (source.folder / name for name in ("ids.txt", TRAINED_ON, CUT_RECORD))
     own_ids = [path] if source.ids is None else []
+    source.side_files += filter(Path.exists, [*own_ids, record, cut])
     for file in filter(stored.has, [source.path, side_path(source.path), record, *own_ids]):
         stored.verify(file)
     matrix = source.rows(read_npy(whole(source.path), source))

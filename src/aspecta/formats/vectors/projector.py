@@ -9,7 +9,7 @@ import polars as pl
 
 from aspecta.base.errors import InputError
 from aspecta.data.vectors import Vectors
-from aspecta.formats.files import find_file, line_blocks, plain_name
+from aspecta.formats.files import line_blocks, plain_name
 from aspecta.formats.roles import find_named
 from aspecta.formats.spreadsheet import guarded_frame, unguarded
 from aspecta.formats.vectors.blocks import wide_frame
@@ -22,7 +22,7 @@ _OURS = ["id", "label"]
 
 
 def claims(source: VectorInput) -> bool:
-    if source.ids is not None or not source.is_file or _metadata(source.path) is None:
+    if source.ids is not None or not source.is_file or _metadata(source) is None:
         return False
     # Rows that begin with a name, or under a header, are an ordinary table.
     first = source.head.decode(errors="replace").strip("\ufeff\r\n").partition("\n")[0].split("\t")
@@ -31,7 +31,7 @@ def claims(source: VectorInput) -> bool:
 
 def read(source: VectorInput) -> RawVectors:
     matrix = bare_matrix(source.path, "\t")
-    path = _metadata(source.path) or source.path
+    path = _metadata(source) or source.path
     blocks = (block.filter(pl.col("text").str.contains(r"\S")) for block in line_blocks(path))
     ids, labels, header = _names(filter(len, blocks), path)
     if len(ids) != len(matrix):
@@ -40,8 +40,8 @@ def read(source: VectorInput) -> RawVectors:
             "not counting blank lines. Export both again, with no empty label."
         )
     has_axes = header[:2] == _OURS and len(header) - 2 == matrix.shape[1]
-    remarks, columns = [f"names from {path.name}"], header[2:] if has_axes else None
-    return RawVectors("TensorBoard projector", ids, matrix, remarks, columns, labels)
+    columns = header[2:] if has_axes else None
+    return RawVectors("TensorBoard projector", ids, matrix, (), columns, labels)
 
 
 def _names(
@@ -100,9 +100,9 @@ def metadata_path(path: Path) -> Path:
     return path.with_name(f"{plain_name(path).stem}_metadata.tsv")
 
 
-def _metadata(path: Path) -> Path | None:
-    stem = plain_name(path).stem
-    names = [metadata_path(path).name, f"{stem.removesuffix('_tensor')}_metadata.tsv"]
+def _metadata(source: VectorInput) -> Path | None:
+    stem = plain_name(source.path).stem
+    names = [metadata_path(source.path).name, f"{stem.removesuffix('_tensor')}_metadata.tsv"]
     if re.fullmatch("tensors?|vectors|vecs|embeddings?(?:_projector)?", stem):
         names += ["metadata.tsv", "meta.tsv"]
-    return find_file(path.parent, *names)
+    return source.beside(*names)

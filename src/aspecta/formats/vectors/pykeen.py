@@ -11,15 +11,14 @@ from aspecta.compute.matrices import hstack
 from aspecta.formats.containers.buffers import Array, damage_reported
 from aspecta.formats.containers.pickles import Record, look_up
 from aspecta.formats.delimited import TableOptions
-from aspecta.formats.files import find_file
 from aspecta.formats.frames import comes_from
 from aspecta.formats.graphs import numbered
-from aspecta.formats.id_files import in_row_order
+from aspecta.formats.id_files import in_row_order, read_ids
 from aspecta.formats.vectors.source import RawVectors, VectorInput, complex_remark
 
 FILES = ("trained_model.pkl",)
 _KEY = re.compile(
-    r"((?:model_state_dict\.)?(?:entity_representations\.\d+|entity_embeddings))\.(.+)"
+    r"((?:(?:model_)?state_dict\.)?(?:entity_representations\.\d+|entity_embeddings))\.(.+)"
 )
 _COMPUTED = (
     "this model computes its vectors, so the file does not hold them. Where PyKEEN is installed, "
@@ -55,13 +54,17 @@ def read(source: VectorInput) -> RawVectors:
         tables.append(apply_lookup(source, source.matrix(f"{prefix}._embeddings.weight"), module))
     matrix, remarks = _side_by_side(source, tables)
 
-    names, folder = look_up(content, "entity_to_id_dict"), source.folder / "training_triples"
-    if names is not None and source.ids is None:
+    if (names := look_up(content, "entity_to_id_dict")) is not None:
         return RawVectors("PyKEEN checkpoint", in_row_order(names, source), matrix, remarks)
-    ids = source.names(len(matrix), numbered.PYKEEN.entities, folders=[folder])
+    # The checkpoint callback's files may lie in a folder inside the run's.
+    folders = [place / "training_triples" for place in (source.folder, source.folder.parent)]
+    if own := source.beside(numbered.PYKEEN.entities, folders=folders):
+        ids = read_ids(own)
+    else:
+        ids = source.names(len(matrix), f"training_triples/{numbered.PYKEEN.entities}")
     triples = None
-    if source.ids is None and find_file(folder, *numbered.PYKEEN.splits):
-        triples = numbered.read(folder, TableOptions()).triples.drop("split")
+    if own and numbered.claims(own.parent):
+        triples = numbered.read(own.parent, TableOptions()).triples.drop("split")
     model = content.name.rpartition(".")[2] if isinstance(content, Record) else "state dict"
     return RawVectors(f"PyKEEN {model}", ids, matrix, remarks, trained_on=triples)
 

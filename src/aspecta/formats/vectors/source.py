@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -11,16 +12,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta.base.errors import InputError
+from aspecta.base.errors import InputError, examples, refuse_unused
 from aspecta.compute.matrices import hstack
 from aspecta.compute.rows import Reader
 from aspecta.data.ids import Ids, check_count
+from aspecta.data.matching import match_ids
 from aspecta.formats import files
 from aspecta.formats.containers import arrays, objects
 from aspecta.formats.containers.arrays import Tables
 from aspecta.formats.containers.buffers import Array, damage_reported
 from aspecta.formats.containers.pickles import Record, look_up
-from aspecta.formats.id_files import in_row_order, read_ids
+from aspecta.formats.id_files import by_number, id_table, read_id_table, read_ids
 
 _MOST_VISITED = 10_000
 _MODULE_PARTS = ("_parameters", "_buffers", "_modules")
@@ -57,8 +59,9 @@ class VectorInput:
 
     value: Any
     ids: Any = None
-    named_by: str | None = None
-    """Where `names` found the ids; None if the format carries its own."""
+    side_files: list[Path] = field(default_factory=list)
+    """The other files that were read."""
+    used_ids: bool = False
 
     def __str__(self) -> str:
         return str(self.value) if self.is_file else f"The {type(self.value).__name__}"
@@ -158,29 +161,69 @@ class VectorInput:
                 matrix[number] = row
             return matrix
 
+    def beside(self, *names: str, folders: Iterable[Path] = ()) -> Path | None:
+        """Find the first of these files beside the source or in the `folders`, and note it."""
+        places = (self.folder, *folders) if self.is_file else ()
+        found = next(filter(None, (files.find_file(place, *names) for place in places)), None)
+        self.side_files += [found] if found else []
+        return found
+
     def names(self, rows: int, *usual: str, folders: Iterable[Path] = ()) -> pl.Series:
         """Return the rows' ids: the user's, or else those in one of the `usual` files."""
-        ids = self.ids
-        if ids is None and self.is_file:
-            places = (files.find_file(folder, *usual) for folder in (self.folder, *folders))
-            ids = next(filter(None, places), None)
-        if ids is None:
+        where: object = (found := self.beside(*usual, folders=folders))
+        if self.ids is not None:
+            with suppress(InputError):  # the user's map may say what the trainer's numbers mean
+                if found and len(own := read_ids(found, rows)) == rows and self._explains(own):
+                    return own
+            table, where = self._given(rows)
+            names, self.used_ids = by_number(table, where), True
+        elif found:
+            names = read_ids(found, rows)
+        else:
             lacking = f", and there is no {' or '.join(usual)} beside it" if usual else ""
             raise InputError(
                 f"{self} does not name its {rows:,} rows{lacking}. Give --ids FILE (in Python, "
                 "ids=): one id a line in row order, or the trainer's map of names and numbers."
             )
-        if isinstance(ids, str | PathLike):
-            self.named_by, names = str(ids), read_ids(files.existing(ids), rows)
-        else:
-            self.named_by = "the ids given"
-            names = in_row_order(ids, "ids") if isinstance(ids, dict) else Ids(ids).series
         if len(names) != rows:
             raise InputError(
-                f"{self} has {rows:,} rows, but there are {len(names):,} names in {self.named_by}. "
+                f"{self} has {rows:,} rows, but there are {len(names):,} names in {where}. "
                 "Give the ids that were saved with these vectors, with --ids."
             )
         return names
+
+    def renamed(self, found: RawVectors) -> RawVectors:
+        """Apply the user's ids to rows that have names: to their numbers, or as fuller spellings."""
+        own, table = Ids(found.ids), self._given(len(found.ids))[0]
+        at = match_ids(given := Ids(table["name"]), own)[0]
+        if own == given or ((at >= 0).all() and given.take(at) != own):
+            return replace(found, ids=given.take(at).series)
+        if "number" not in table and own == Ids(pl.int_range(len(table), eager=True)):
+            table = table.with_columns(number=own.series)
+        if (at < 0).any() and "number" in table and table["number"].is_unique().all():
+            at = Ids(table["number"]).positions(own)
+            if (at >= 0).all():
+                return replace(found, ids=given.take(at).series, trained_on=None)
+        when = f"on {self}, which names its own rows ({examples(own)})"
+        refuse_unused(f"{when}, unless it maps each of those numbers to a name", ids=self.ids)
+        return found
+
+    def _explains(self, own: pl.Series) -> bool:
+        table = self._given(len(own))[0]
+        is_new = "number" in table and not own.is_in(table["name"].implode()).all()
+        return is_new and own.str.contains("^[0-9]+$").all()
+
+    def _given(self, rows: int) -> tuple[pl.DataFrame, str]:
+        """Read the user's ids, which may be in several files, and say where they are."""
+        ids = [self.ids] if isinstance(self.ids, str | PathLike) else self.ids
+        if isinstance(ids, dict):
+            return id_table(ids, "ids"), "the ids given"
+        is_list = isinstance(ids, list | tuple) and 0 < len(ids) < 100
+        if ids is self.ids and not (is_list and all(map(_is_path, ids))):
+            return Ids(ids).series.to_frame("name"), "the ids given"
+        self.side_files += (paths := [files.existing(path) for path in ids])
+        tables = [read_id_table(path, rows if len(paths) == 1 else None) for path in paths]
+        return pl.concat(tables, how="diagonal"), " and ".join(map(str, paths))
 
     def hinted_folders(self, *hints: Any) -> list[Path]:
         """List the folders that a trainer's settings may point to, from where it may have run.
@@ -198,6 +241,10 @@ class VectorInput:
             for place in (hint, Path(hint).name)  # the project may have been moved
         )
         return [place for place in places if place.is_relative_to(bases[-1])]
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, PathLike) or (isinstance(value, str) and os.path.isfile(value))  # noqa: PTH113
 
 
 def is_number_list(value: Any) -> bool:

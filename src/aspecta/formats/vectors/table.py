@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from aspecta.base.errors import InputError, examples
+from aspecta.base.notes import log
 from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.buffers import Array
 from aspecta.formats.delimited import Layout, TextTable, open_text
@@ -26,7 +27,7 @@ from aspecta.formats.vectors.columns import (
 from aspecta.formats.vectors.numbers import list_matrix, wide_matrix
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 
-FILES = ("*entity_embeddings.tsv", "*.csv", "*.tsv")
+FILES = ("*entity_embeddings.[ct]sv", "*nodes.[ct]sv", "*.csv", "*.tsv")
 _SUMMARY = re.compile(r"(?i)(?:(?:grand |sub)?totals?|sum|summe|gesamt|average|mean|avg):*")
 _SAVED_INDEX = ("__null_dask_index__", "__index_level_0__")
 Names = list[pl.Series | None]
@@ -38,16 +39,32 @@ def claims(source: VectorInput) -> bool:
 
 
 def read(source: VectorInput) -> RawVectors:
-    if source.is_file:
-        return read_delimited(source)
     frame = as_frame(source.value)
-    frame = pl.DataFrame() if frame is None else frame
+    if frame is None and source.is_file:
+        return read_delimited(source)
+    return read_frame(source, pl.DataFrame() if frame is None else frame, "a frame")
+
+
+def read_frame(source: VectorInput, frame: pl.DataFrame, form: str) -> RawVectors:
     columns = frame_columns(source, frame)
+    if columns.is_list and columns.id is not None:
+        frame = frame.filter(
+            _has_vector(source, frame[:, columns.id], frame[:, columns.numbers[0]])
+        )
     matrix = frame_matrix(frame[:, columns.numbers], str(source), columns.is_list)
     names = [
         None if i is None else frame[:, i].cast(pl.String) for i in (columns.id, columns.label)
     ]
-    return table_found(source, "a frame", columns, names, matrix)
+    return table_found(source, form, columns, names, matrix)
+
+
+def _has_vector(where: object, ids: pl.Series, lists: pl.Series) -> pl.Series:
+    """Find the rows with a vector. A table of nodes may have others, and APOC's also has edges."""
+    if len(lacking := ids.filter(lists.is_null()).drop_nulls()):
+        log.warning(
+            f"{where}: {len(lacking):,} ids have no vector and are left out ({examples(lacking)})."
+        )
+    return lists.is_not_null()
 
 
 def frame_columns(source: VectorInput, frame: pl.DataFrame) -> VectorColumns:
@@ -144,6 +161,10 @@ def _read_rows(table: TextTable, layout: Layout, columns: VectorColumns) -> tupl
         nonlocal last
         width = None
         for block in (block for block in table.blocks(layout) if len(block.cells)):
+            if columns.is_list and "id" in texts:
+                block = block.filter(_has_vector(table.path, *block.cells["id", "list"]))
+                if block.cells.is_empty():
+                    continue
             cells, last = block.cells, block.place(-1)
             for name, found in names.items():
                 found.append(unguarded(cells.drop_in_place(name)) + "")  # a copy frees the block
@@ -156,9 +177,8 @@ def _read_rows(table: TextTable, layout: Layout, columns: VectorColumns) -> tupl
 
     matrix = stack_text_rows(matrices())
     ids, labels = (pl.concat(names[name]) if names.get(name) else None for name in ("id", "label"))
-    if ids is not None and len(ids) > 1 and _SUMMARY.fullmatch(ids[-1] or ""):
-        raise InputError(
-            f"{last}: the last row, {ids[-1]!r}, could be a summary of the others. Delete it; "
-            "if it is an entity's vector, move it up."
-        )
+    if ids is not None and len(ids) > 2 and _SUMMARY.fullmatch(ids[-1] or ""):
+        total = matrix[:-1].sum(axis=0, dtype=float)
+        if any(np.allclose(matrix[-1], total / n, 1e-2, 5e-3) for n in (1, len(ids) - 1)):
+            raise InputError(f"{last}: the last row, {ids[-1]!r}, sums up the others. Delete it.")
     return [ids, labels], matrix

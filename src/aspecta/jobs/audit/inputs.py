@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from aspecta.aspects.facts import entity_mask
-from aspecta.base.errors import InputError, examples, require_extra
+from aspecta.base.errors import InputError, UnusedOptionError, examples, require_extra
 from aspecta.base.folders import StrPath
 from aspecta.base.notes import log
 from aspecta.compute.arrays import Bools
@@ -162,6 +162,20 @@ def check_models(names: Sequence[str], time_limit: float | None) -> list[str]:
     return models
 
 
+def _read_sharing(sources: Sequence[Vectors | StrPath], ids: tuple[StrPath, ...]) -> list[Vectors]:
+    """Read vectors with the same `ids`, which at least one of them must need."""
+    read, refusals = [], []
+    for source in sources:
+        try:
+            read.append(read_vectors(source, ids=tuple(map(Path, ids))))
+        except UnusedOptionError as refusal:
+            refusals.append(refusal)
+            if len(refusals) == len(sources):
+                raise
+            read.append(read_vectors(source))
+    return read
+
+
 def read_named(given: VectorsArgument, ids: Sequence[StrPath] = ()) -> dict[str, Vectors]:
     """Read vectors and name them. Files with the same name are told apart by their folders.
 
@@ -172,12 +186,12 @@ def read_named(given: VectorsArgument, ids: Sequence[StrPath] = ()) -> dict[str,
             raise InputError(f"The name {GRAPH!r} is the baselines'. Give those vectors another.")
         return {str(name): read_vectors(source) for name, source in given.items()}
     sources = [given] if isinstance(given, Vectors | str | PathLike) else list(given or ())
-    if ids and (not sources or len(ids) not in (1, len(sources))):
+    if ids and (not sources or len(ids) not in (1, len(sources))) and len(sources) != 1:
         raise InputError("--ids names the rows of --vectors. Give it once, or once for each.")
-    read = [
-        read_vectors(source, ids=ids[number % len(ids)] if ids else None)
-        for number, source in enumerate(sources)
-    ]
+    if len(ids) == len(sources) > 1:
+        read = [read_vectors(source, ids=own) for source, own in zip(sources, ids, strict=True)]
+    else:
+        read = _read_sharing(sources, tuple(ids))
     names = [vectors.name for vectors in read]
     named: dict[str, Vectors] = {}
     for source, vectors, name in zip(sources, read, names, strict=True):

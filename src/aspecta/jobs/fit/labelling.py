@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aspecta.aspects.files import label_from_file
+from aspecta.aspects.files import label_from_file, refuse_unused_thresholds
 from aspecta.aspects.labelling import EVERYONE, EntityClass, Labelling, require_types
 from aspecta.aspects.mining import Miner
 from aspecta.base.errors import InputError, examples
@@ -22,6 +22,8 @@ def named_classes(
     named = list({g.id: g for g in (EntityClass.named(graph, name) for name in names)}.values())
     if aspects is None and not named:
         require_types(graph)
+    if aspects is not None:
+        refuse_unused_thresholds(aspects, settings)
     if aspects is not None and early:
         label_from_file(Miner(graph, settings), aspects, named[0].id if named else None)
     return named

@@ -1,4 +1,4 @@
-"""Triples in a table: delimited text, Parquet, or a Polars or pandas frame."""
+"""Edge tables: delimited text, a workbook, JSON, Parquet, or a Polars or pandas frame."""
 
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,8 @@ from aspecta.formats.tables import read_table
 
 
 def claims(source: Any) -> bool:
-    if isinstance(source, Path):
-        return source.is_file()
-    return isinstance(source, ParquetTable) or is_frame(source)
+    is_file = isinstance(source, Path) and source.is_file()
+    return is_file or isinstance(source, ParquetTable) or is_frame(source)
 
 
 def read(source: Any, options: TableOptions) -> GraphTables:
