@@ -9,7 +9,7 @@ import pytest
 
 from aspecta import InputError, Vectors, export, read_graph, read_vectors
 from aspecta.formats import graphs, vectors
-from aspecta.formats.graphs.registry import GRAPH_FORMATS
+from aspecta.formats.graphs import GRAPH_FORMATS
 from aspecta.formats.vectors import VECTOR_FORMATS
 from aspecta.formats.writers import WRITERS
 

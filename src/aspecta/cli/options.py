@@ -78,7 +78,7 @@ class GraphOptions:
     def read(self, source: str) -> Graph:
         from aspecta.formats import read_graph
 
-        options = vars(self) | {"nodes": self.nodes or None}
+        options: dict[str, Any] = vars(self) | {"nodes": self.nodes or None}
         return read_graph([source, *options.pop("edges")], **options)
 
 

@@ -1,5 +1,7 @@
 """How a graph and a set of vectors line up: shared entities, and facts seen in training."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -8,7 +10,7 @@ from aspecta.base.notes import log
 from aspecta.compute.arrays import Ints
 from aspecta.compute.rows import Rows
 from aspecta.data.graph import Graph
-from aspecta.data.ids import Ids
+from aspecta.data.ids import Ids, bare_iris
 from aspecta.data.matching import match_ids, unmatched
 from aspecta.data.training_record import trained_triples
 from aspecta.data.vectors import Vectors
@@ -48,11 +50,8 @@ def _vector_rows(graph: Graph, vectors: Vectors) -> Ints:
     shared = int((rows >= 0).sum())
     missing = graph.entities.take(np.flatnonzero(rows < 0))
     if len(respelled):
-        first = int(respelled[0])
-        log.warning(
-            f"{len(respelled):,} ids differ from those in {vectors.name} only by a prefix or "
-            f"quotes, and are matched one to one: {graph.entities[first]!r} is "
-            f"{vectors.ids[rows[first]]!r}."
+        _note_respelled(
+            vectors.name, vectors.ids.take(rows[respelled]), graph.entities.take(respelled)
         )
     if not shared:
         raise InputError(
@@ -71,6 +70,47 @@ def _vector_rows(graph: Graph, vectors: Vectors) -> Ints:
     elif shared < len(vectors):
         log.info(f"{shared:,} of the {len(vectors):,} ids in {vectors.name} are in the graph.")
     return rows
+
+
+def aligned_table(
+    table: pl.DataFrame, triples: pl.DataFrame, types: Sequence[pl.DataFrame], name: str
+) -> pl.DataFrame:
+    """Spell the ids in a table's first column as the graph does, and warn if few are the graph's.
+
+    The graph is still text: its `triples`, and the tables of `types` that it has so far.
+    """
+    ids, heads = bare_iris(table.to_series()), triples["head"]
+    sample = bare_iris(heads.gather_every(len(heads) // 10_000 + 1).cast(pl.String)).unique()
+    if ids.filter(ids.is_in(sample.implode())).n_unique() * 2 >= len(sample):
+        return table
+    columns = [*triples["head", "relation", "tail"], *(each["class"] for each in types)]
+    known = Ids(bare_iris(pl.concat(c.unique().cast(pl.String) for c in columns)).unique())
+    own = Ids(ids.unique(maintain_order=True))
+    found, respelled = match_ids(known, own)
+    shared = int((found >= 0).sum())
+    in_second = sample.is_in(table.to_series(1).cast(pl.String).implode()).sum()
+    if not shared and table.width == 2 and in_second * 2 > min(len(sample), len(table)):
+        raise InputError(
+            f"{name}: the graph's entities are in the second column, not the first. "
+            f"Start the table with the header: {', '.join(table.columns[::-1])}."
+        )
+    if shared * 2 < min(len(own), len(known)) or not shared:
+        log.warning(
+            f"{name}: only {shared:,} of its {len(own):,} ids are in the graph's triples. It has "
+            f"{examples(own.series.filter(found < 0))}; they have {examples(sample.sort())}."
+        )
+    if not len(respelled):
+        return table
+    old, new = own.take(respelled), known.take(found[respelled])
+    _note_respelled(name, old, new)
+    return table.with_columns(ids.cast(pl.String).replace(old.series, new.series))
+
+
+def _note_respelled(name: str, own: Ids, in_graph: Ids) -> None:
+    log.warning(
+        f"{name}: {len(own):,} ids differ from the graph's only by a prefix or quotes, and are "
+        f"matched one to one: {own[0]!r} is {in_graph[0]!r}."
+    )
 
 
 def _likely_cause(missing: Ids, known: Ids, matched: Ints) -> str:

@@ -61,6 +61,24 @@ def _one_to_one(ours: pl.DataFrame, theirs: pl.DataFrame, key: pl.Expr) -> pl.Da
     return ours.join(theirs.filter(_ID.is_unique()), on="id")
 
 
+def translated(own: Ids, given: pl.DataFrame) -> tuple[Ids, bool] | None:
+    """Rename ids by a table's `name`, and say whether by its `number`. Return None if it cannot.
+
+    Without numbers, a name must be its id or a fuller spelling. A list of the same ids in another
+    order contradicts them.
+    """
+    names = Ids(given["name"])
+    if own == names or not given["name"].is_unique().all():
+        return (own, False) if own == names else None
+    if ((at := match_ids(names, own)[0]) >= 0).all():
+        return None if names.take(at) == own else (names.take(at), False)
+    counted = Ids(pl.int_range(len(names), eager=True))
+    numbers = Ids(given["number"]) if "number" in given else counted
+    if ("number" in given or own == counted) and numbers.series.is_unique().all():
+        return (names.take(at), True) if ((at := numbers.positions(own)) >= 0).all() else None
+    return None
+
+
 def unmatched(known: Ids, positions: Ints) -> Bools:
     """For each known id, whether none of the positions is its own."""
     is_free = np.ones(len(known), dtype=bool)

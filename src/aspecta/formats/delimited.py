@@ -12,7 +12,6 @@ import polars as pl
 from aspecta.base.errors import InputError, examples, refuse_unused
 from aspecta.formats import dialects
 from aspecta.formats.files import holds_byte, line_blocks, text_block_size
-from aspecta.formats.roles import find_chosen
 
 COMMENT = "^#(?:$|[ #])"
 """Opens a comment line. `#tag` does not: it may be an id whose row is short."""
@@ -21,7 +20,7 @@ _MOST_COLUMNS = 100_000
 _TEXT = pl.col("text")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class TableOptions:
     """What the user has said about a table. Whatever is None is found out."""
 
@@ -35,17 +34,6 @@ class TableOptions:
         """Refuse each option that is given, `but` these, since it has no effect on the source."""
         given = vars(self) | {"skip_rows": self.skip_rows or None} | dict.fromkeys(but)
         refuse_unused(f"on {source}", **given)
-
-    def chosen(self, header: list[str]) -> list[int | None]:
-        return find_chosen(header, self.columns or ())
-
-    def find_columns(self, place: object, header: list[str]) -> list[int | None]:
-        """Find the chosen columns, and refuse one that is missing."""
-        if None in (found := self.chosen(header)):
-            named = examples(filter(None, header), 8) or f"1 to {len(header)}"
-            missing = (self.columns or [])[found.index(None)]
-            raise InputError(f"{place}: there is no column {missing!r}. Choose among {named}.")
-        return found
 
 
 @dataclass(frozen=True)
@@ -157,15 +145,11 @@ class TextTable:
 
     def _parse(self, rows: pl.DataFrame, width: int, numbers: Collection[int]) -> pl.DataFrame:
         """Parse the first `width` cells of each row."""
+        text, quote = (self._check_quotes(rows), '"') if self.quoted else (rows["text"], None)
+        types = [pl.Float32 if i in numbers else pl.String for i in range(width)]
+        lenient = {"decimal_comma": self.separator != ",", "truncate_ragged_lines": True}
         try:
-            return parse_csv(
-                self._check_quotes(rows) if self.quoted else rows["text"],
-                self.separator,
-                [pl.Float32 if i in numbers else pl.String for i in range(width)],
-                quote_char='"' if self.quoted else None,
-                decimal_comma=self.separator != ",",
-                truncate_ragged_lines=True,
-            )
+            return parse_csv(text, self.separator, types, quote_char=quote, **lenient)
         except pl.exceptions.ComputeError:
             if not numbers:
                 raise
@@ -177,10 +161,8 @@ class TextTable:
             widths > _MOST_COLUMNS,
             f"more than the limit of {_MOST_COLUMNS:,} columns. Give a file with one row a line.",
         )
-        found = [
-            [(cell or "").strip() for cell in row]
-            for row in self._parse(rows, max(widths), ()).rows()
-        ]
+        parsed = self._parse(rows, max(widths), ()).rows()
+        found = [[(cell or "").strip() for cell in row] for row in parsed]
         for row in found:
             while row and not row[-1]:
                 row.pop()
@@ -239,10 +221,8 @@ def open_text(path: Path, width: int = 2, **options: Any) -> TextTable:
     separator = given.separator
     if len(lines) and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines["text"][0])):
         table, separator = replace(table, skip_lines=lines["line"][0]), separator or declared[1]
-    separator = dialects.named_separator(
-        separator or dialects.find_separator(path, lines["text"], width)
-    )
-    quoted = given.quoted
+    separator = separator or dialects.find_separator(path, lines["text"], width)
+    separator, quoted = dialects.named_separator(separator), given.quoted
     if quoted is None and separator != " " and holds_byte(path, b'"'):
         quoted = dialects.quotes_enclose_cells(table.lines(), separator)
     table = replace(table, separator=separator, quoted=bool(quoted))

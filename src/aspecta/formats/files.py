@@ -8,7 +8,6 @@ import lzma
 import mmap
 import re
 import tempfile
-import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -25,7 +24,7 @@ from aspecta.base.folders import StrPath
 from aspecta.base.notes import log, progress
 from aspecta.base.sizes import sizes
 from aspecta.compute import mapping
-from aspecta.compute.rows import Stamped
+from aspecta.compute.rows import FileVersion
 from aspecta.data.ids import check_count
 
 Buffer = bytes | mmap.mmap
@@ -45,6 +44,10 @@ def existing(source: StrPath) -> Path:
     if not path.is_dir() and not path.is_file():
         raise InputError(f"{source} is a pipe or a device. Save its content to a file first.")
     return path
+
+
+def is_file(source: object) -> bool:
+    return isinstance(source, Path) and source.is_file()
 
 
 def is_packed(path: Path) -> bool:
@@ -84,19 +87,17 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
     """Open a file for its unpacked bytes. A caller that reads it all must call `check_growth`."""
     is_workbook = path.suffix.lower() in WORKBOOKS
     opener = _OPENERS.get(path.suffix.lower(), open)
-    with io.BytesIO(_sheet(Stamped.of(path))) if is_workbook else opener(path, "rb") as stream:
+    with io.BytesIO(_sheet(FileVersion.of(path))) if is_workbook else opener(path, "rb") as stream:
         try:
             yield stream
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             if not is_packed(path):
                 raise
-            raise InputError(
-                f"{path} cannot be unpacked ({error}). Copy or download it again."
-            ) from None
+            raise InputError(f"{path} cannot be unpacked ({error}). Copy it again.") from None
 
 
 @lru_cache(maxsize=1)
-def _sheet(workbook: Stamped) -> bytes:
+def _sheet(workbook: FileVersion) -> bytes:
     """Spell a workbook's first sheet as quoted TSV, so that it is read as any other table is."""
     import fastexcel
 
@@ -139,41 +140,23 @@ def whole(path: Path) -> Buffer:
 
 def spooled(chunks: Iterable[bytes]) -> Buffer:
     """Join the chunks in memory if they are small, or else in a mapped temporary file."""
-    most = sizes().bytes_in_memory
-    with tempfile.SpooledTemporaryFile(most, dir=_scratch()) as file:
-        _write_all(chunks, file)
+    most, scratch = sizes().bytes_in_memory, mapping.scratch_folder.get() or tempfile.gettempdir()
+    with tempfile.SpooledTemporaryFile(most, dir=scratch) as file:
+        for chunk in chunks:
+            try:
+                file.write(chunk)
+                file.flush()
+            except OSError as error:
+                with suppress(OSError):  # closing tries the write again
+                    file.close()
+                raise InputError(
+                    f"{scratch} has no room for a working file ({error.strerror}). "
+                    "Free some space, or use another disk."
+                ) from None
         if file.tell() > most:
             return mapping.FileMap(file.fileno(), file.tell())
         file.seek(0)
         return file.read()
-
-
-class UnpackedCopy:
-    """A compressed file's content in a temporary `file`, which lasts as long as this object."""
-
-    def __init__(self, path: Path) -> None:
-        self.file = tempfile.TemporaryFile(dir=_scratch())  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
-        _write_all(_chunks(path), self.file)
-        self.file.seek(0)
-
-
-def _scratch() -> str:
-    return str(mapping.scratch_folder.get() or tempfile.gettempdir())
-
-
-def _write_all(chunks: Iterable[bytes], file: IO[bytes]) -> None:
-    for chunk in chunks:
-        try:
-            file.write(chunk)
-            file.flush()
-        except OSError as error:
-            with suppress(OSError):  # closing tries the write again
-                file.close()
-            raise InputError(
-                f"{_scratch()} has no room for a working file ({error.strerror}). "
-                "Free some space, or use another disk."
-            ) from None
 
 
 def as_stream(data: Buffer) -> Any:

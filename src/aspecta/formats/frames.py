@@ -1,13 +1,12 @@
 """Polars frames from pandas frames, from JSON and from JSON Lines."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from aspecta.base.errors import InputError
-from aspecta.formats.files import check_depth, read_json, suffix, whole
+from aspecta.formats.files import check_depth, is_file, read_json, suffix, whole
 
 
 def comes_from(value: object, package: str) -> bool:
@@ -21,7 +20,7 @@ def is_frame(value: object) -> bool:
 
 def as_frame(value: Any) -> pl.DataFrame | None:
     """Convert a frame, a file of JSON or JSON Lines, or JSON's content. Return None for others."""
-    form = suffix(value) if isinstance(value, Path) and value.is_file() else None
+    form = suffix(value) if is_file(value) else None
     try:
         if form in (".jsonl", ".ndjson"):
             check_depth(data := whole(value)[:].removeprefix(b"\xef\xbb\xbf"), value)
@@ -35,9 +34,9 @@ def as_frame(value: Any) -> pl.DataFrame | None:
     except InputError:
         raise
     except (pl.exceptions.PolarsError, TypeError, ValueError, OverflowError) as error:
+        name, reason = value if form else "The frame", str(error).partition("\n")[0][:200]
         raise InputError(
-            f"{value if form else 'The frame'} is no table ({str(error).partition('\n')[0][:200]}). "
-            "Give whole rows, and each column its own name and one type."
+            f"{name} is no table ({reason}). Give each column one name and type."
         ) from None
     return value.lazy().collect() if isinstance(value, pl.DataFrame | pl.LazyFrame) else None
 

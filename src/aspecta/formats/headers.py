@@ -7,9 +7,11 @@ from collections.abc import Sequence
 import polars as pl
 
 from aspecta.base.errors import InputError, examples
+from aspecta.formats import roles as naming
 from aspecta.formats.delimited import COMMENT, Layout, TableOptions, TextTable
-from aspecta.formats.roles import TRIPLES, Roles, choose_columns, match_roles, names_entities
+from aspecta.formats.roles import TRIPLES, Roles, choose_columns, find_chosen, match_roles
 
+type Found = list[int | None]
 TITLE_ROWS = 12
 """How far down a header is looked for."""
 MADE_UP = r"((?i:col(?:umn)?|field)[ _]?|V|X|_c|)([01])"
@@ -33,7 +35,9 @@ def find_layout(table: TextTable, roles: Roles, options: TableOptions) -> Layout
     if len(filled) < needed or (ragged and not header):
         filled = list(range(needed))
     if options.columns:
-        found = options.find_columns(table.place(row), header or [""] * max(widths))
+        found = naming.require_chosen(
+            header or [""] * max(widths), options.columns, table.place(row)
+        )
     columns = choose_columns(table.place(row), header, roles, found or [None] * needed, filled)
     used = max(columns.values()) + 1
     if header:
@@ -45,13 +49,11 @@ def find_layout(table: TextTable, roles: Roles, options: TableOptions) -> Layout
     return Layout(row, used, columns, spacing=set(range(used)) - {*counts, *columns.values()})
 
 
-def _first_row(
-    table: TextTable, roles: Roles, options: TableOptions
-) -> tuple[int, list[int | None] | None]:
+def _first_row(table: TextTable, roles: Roles, options: TableOptions) -> tuple[int, Found | None]:
     """Find the header's row and the roles that it names, or the first row of data and None."""
     by_name = any(not column.isdecimal() for column in options.columns or ())
     for row, cells in enumerate(table.top[:TITLE_ROWS] if options.header is not False else ()):
-        found = options.chosen(cells) if by_name else match_roles(cells, roles)
+        found = find_chosen(cells, options.columns or ()) if by_name else match_roles(cells, roles)
         if None not in found and not _is_data(table, row, roles, options, found):
             check_titles(table, row, len(roles.names))
             return row, found
@@ -60,12 +62,10 @@ def _first_row(
     found = match_roles(table.top[row], roles)
     if options.header is not False and (numbered := _numbered_columns(table, row)):
         return row, list(numbered) if len(numbered) == len(found) else found
-    is_nodes = roles is TRIPLES and options.header is None and names_entities(table.top[row])
-    if (
-        options.header
-        or (by_name and options.header is None)
-        or (is_nodes and not _recurs(table, row))
-    ):
+    is_nodes = (
+        roles is TRIPLES and naming.is_node_header(table.top[row]) and not _recurs(table, row)
+    )
+    if options.header or (options.header is None and (by_name or is_nodes)):
         return row, found
     if options.header is None and _may_be_header(table, row, roles, found):
         if len(table.top[row]) == 3 == len(found) and found.count(None) == 1:
@@ -117,9 +117,7 @@ def _recurs(table: TextTable, row: int) -> bool:
     return any(_occurs(table, cell, row) for cell in table.top[row][:8] if cell)
 
 
-def _is_data(
-    table: TextTable, row: int, roles: Roles, options: TableOptions, found: list[int | None]
-) -> bool:
+def _is_data(table: TextTable, row: int, roles: Roles, options: TableOptions, found: Found) -> bool:
     """Tell whether a row of header words is data, as `s r t` is where other triples use `r`."""
     if not all(is_title(table, above) for above in range(row)):
         return _recurs(table, row)
@@ -134,11 +132,8 @@ def _is_data(
 
 
 def _undecided(table: TextTable, row: int, roles: Roles, reason: str) -> InputError:
-    remedy = (
-        "Say which with --header or --no-header"
-        if roles is TRIPLES
-        else f"Start the file with the header: {roles}"
-    )
+    remedy = f"Start the file with the header: {roles}"
+    remedy = "Say which with --header or --no-header" if roles is TRIPLES else remedy
     return InputError(
         f"{table.place(row)}: {examples(table.top[row], 5)} could be a header or data, since "
         f"{reason}. {remedy}."
@@ -159,7 +154,7 @@ def _numbered_columns(table: TextTable, row: int) -> list[int]:
     return [] if any(alike.fullmatch("".join(other[at : at + 1])) for other in below) else positions
 
 
-def _may_be_header(table: TextTable, row: int, roles: Roles, found: list[int | None]) -> bool:
+def _may_be_header(table: TextTable, row: int, roles: Roles, found: Found) -> bool:
     """Tell whether a row of words that recur nowhere names a role, or is unlike the other rows."""
     cells, below = table.top[row], table.top[row + 1 :]
     if len(cells) < len(roles.names) or not below:
@@ -188,9 +183,8 @@ def _check_not_short(table: TextTable, start: int, roles: Roles) -> None:
     for row, cells in enumerate(table.top[:start]):
         text = "".join(cells)
         parts = re.split(r"[\s,;]+", text)[:8]
-        if text.startswith("#") or (
-            text.isdecimal() and text == str(sum(map(len, table.rows())) - start)
-        ):
+        is_count = text.isdecimal() and text == str(sum(map(len, table.rows())) - start)
+        if text.startswith("#") or is_count:
             continue
         if (
             row >= TITLE_ROWS

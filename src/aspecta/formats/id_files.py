@@ -47,17 +47,16 @@ def read_id_table(path: Path, rows: int | None) -> pl.DataFrame:
     """Read the column `name`, and also `number` if the file is a map."""
     if is_parquet(path) or path.is_dir():
         return _from_table(read_whole(path, bool).cells, path)
+    if (head := first_bytes(path, 10)).startswith(NPY_MARK):
+        return id_table(read_npy(whole(path), path), path)
+    if head.startswith(b"\x80"):
+        return id_table(load_pickle(as_stream(whole(path)), path), path)
     if suffix(path) == ".json":
         return id_table(read_json(path), path)
-    if first_bytes(path, 6) == NPY_MARK:
-        return id_table(read_npy(whole(path), path), path)
-    if first_bytes(path, 1) == b"\x80":
-        return id_table(load_pickle(as_stream(whole(path)), path), path)
-    if re.match(rb"id\tlabel\r?\n", first_bytes(path, 10)):  # PyKEEN's, where `a ` is not `a`
+    if re.match(rb"id\tlabel\r?\n", head):  # PyKEEN's, where `a ` is not `a`
         with suppress(pl.exceptions.PolarsError):
-            return _from_table(
-                pl.read_csv(whole(path)[:], separator="\t", infer_schema=False), path
-            )
+            exact = pl.read_csv(whole(path)[:], separator="\t", infer_schema=False)
+            return _from_table(exact, path)
     lines = read_lines(path).filter(~_TEXT.str.contains(r'^[\s,;"]*$'))
     if lines.is_empty():
         raise InputError(f"{path} holds no ids. Check that it was saved in full.")
@@ -87,18 +86,16 @@ def id_table(names: Any, where: object) -> pl.DataFrame:
 
 
 def _texts(names: Any, where: object) -> pl.Series:
-    if not isinstance(names, list | tuple) or not all(
-        isinstance(n, str | int | bytes) for n in names
-    ):
+    is_list = isinstance(names, list | tuple)
+    if not is_list or not all(isinstance(name, str | int | bytes) for name in names):
         raise InputError(f"{where}: expected a list of names, or a map of name to row. Save one.")
     # A pickle can repeat a long name for two bytes.
     sizes = [len(name) for name in names if not isinstance(name, int)]
     if sum(sizes) > _MEAN_NAME * (len(names) + 1000):
         raise InputError(f"{where}: the names average over {_MEAN_NAME:,} characters. Check them.")
     try:
-        return pl.Series(
-            [n.decode() if isinstance(n, bytes) else str(n) for n in names], dtype=pl.String
-        )
+        texts = [n.decode() if isinstance(n, bytes) else str(n) for n in names]
+        return pl.Series(texts, dtype=pl.String)
     except ValueError:
         raise InputError(f"{where}: a name is not UTF-8 text. Save the names again.") from None
 
@@ -117,6 +114,7 @@ def without_count(lines: pl.DataFrame, path: Path, what: str) -> pl.DataFrame:
 def _is_header(line: str) -> bool:
     cells = [cell.strip(' "') for cell in re.split("[\t,;]", line)[:100]]
     is_named = any(find_named(cells, role) is not None for role in ("entity", "label"))
+    is_named = is_named or (len(cells) > 1 and cells[0].endswith("idx"))  # OGB's
     return is_named and not any(cell.isdecimal() for cell in cells)
 
 
@@ -124,11 +122,9 @@ def _from_table(table: pl.DataFrame, path: Path) -> pl.DataFrame:
     """Find a table's names, and its `index` column or an `id` of whole numbers."""
     table = table.select(column for column in table if column.null_count() < max(len(table), 1))
     last_words = ["".join(words(name)[-1:]) for name in table.columns]
-    numbers = [c for c, word in zip(table, last_words, strict=True) if word in _ROW_WORDS] or [
-        column
-        for column, word in zip(table, last_words, strict=True)
-        if word == "id" and column.str.contains(r"^[0-9]+(?:\.0)?$").all()
-    ]
+    numbers = [c for c, word in zip(table, last_words, strict=True) if word in _ROW_WORDS]
+    keys = (column for column, word in zip(table, last_words, strict=True) if word == "id")
+    numbers += [column for column in keys if column.str.contains(r"^[0-9]+(?:\.0)?$").all()]
     rest = table.drop(numbers[0].name) if numbers and table.width > 1 else table
     position = find_named(rest.columns, "entity")
     if position is None and rest.width != 1:

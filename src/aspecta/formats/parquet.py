@@ -12,7 +12,7 @@ import polars as pl
 from aspecta.base.errors import InputError, examples
 from aspecta.compute.rows import FileVersion
 from aspecta.data.ids import check_count
-from aspecta.formats.files import UnpackedCopy, check_growth, is_packed
+from aspecta.formats.files import check_growth, is_packed, whole
 from aspecta.formats.partitions import Keys, contents, part_files
 
 
@@ -82,16 +82,15 @@ def _footer(path: Path, keys: Keys) -> tuple[ParquetPart, list[str]]:
 
 
 def _scan(path: Path, keys: Keys) -> pl.LazyFrame:
-    copy = _unpacked(FileVersion.of(path)) if is_packed(path.resolve()) else None
-    source = copy.file if copy else path.resolve()
+    source = _unpacked(FileVersion.of(path)) if is_packed(path.resolve()) else path.resolve()
     scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
     return scan.with_columns(pl.lit(value, pl.String).alias(name) for name, value in keys.items())
 
 
 @lru_cache(maxsize=1)
-def _unpacked(packed: FileVersion) -> UnpackedCopy:
+def _unpacked(packed: FileVersion) -> bytes:
     """Unpack a compressed file once for all blocks, since Parquet is not read front to back."""
-    return UnpackedCopy(packed.path)
+    return whole(packed.path)[:]
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from aspecta.base.errors import InputError, examples
 
@@ -102,6 +103,13 @@ def find_chosen(header: Sequence[str], columns: Sequence[str]) -> list[int | Non
     return [position(column) for column in columns]
 
 
+def require_chosen(header: Sequence[str], columns: Sequence[str], place: object) -> list[Any]:
+    if None in (found := find_chosen(header, columns)):
+        named, missing = examples(filter(None, header), 8), columns[found.index(None)]
+        raise InputError(f"{place} has no column {missing!r}. Use {named or 'a lower number'}.")
+    return found
+
+
 def match_roles(header: Sequence[str], roles: Roles) -> list[int | None]:
     """Find each role's column, or None where no name says so."""
     found: list[int | None] = []
@@ -113,14 +121,13 @@ def match_roles(header: Sequence[str], roles: Roles) -> list[int | None]:
             return [None, found[1]]  # the names do not tell the two columns apart
     if roles is TRIPLES and found[1] is None and found.count(None) == 1:
         others = [name for i, name in enumerate(header) if name and i not in found]
-        if [":start_id"] in map(words, header) or all(
-            find_named([n], "weight") == 0 for n in others
-        ):
+        is_neo4j = [":start_id"] in map(words, header)
+        if is_neo4j or all(find_named([name], "weight") == 0 for name in others):
             found[1] = ABSENT
     return found
 
 
-def names_entities(header: Sequence[str]) -> bool:
+def is_node_header(header: Sequence[str]) -> bool:
     """Tell whether this header is a node table's: it names an id, but neither end of an edge."""
     return match_roles(header, TRIPLES)[::2] == [None, None] and find_named(header, "entity") == 0
 
@@ -142,7 +149,7 @@ def choose_columns(
         )
     columns = {r: left.pop(0) if i is None else i for r, i in zip(roles.names, found, strict=True)}
     more: dict[str, int | None] = {}
-    if header and roles is TRIPLES:
+    if header and roles is TRIPLES and max(columns.values()) < len(header):
         more["split"] = find_chosen(header, ["split"])[0]
         for end in ("head", "tail"):  # `x_type` and `x_name` belong to `x_id`
             own = words(header[columns[end]])[:1]

@@ -15,20 +15,13 @@ from aspecta.data.codes import compact
 from aspecta.data.graph import TEST, TRAIN, VALID
 from aspecta.data.ids import bare_iris
 from aspecta.formats import headers
+from aspecta.formats import roles as naming
 from aspecta.formats.delimited import COMMENT, Block, Layout, TableOptions, open_text, stripped
 from aspecta.formats.files import existing, short_name
 from aspecta.formats.frames import as_frame
 from aspecta.formats.parquet import ParquetTable, open_parquet
 from aspecta.formats.partitions import is_parquet
-from aspecta.formats.roles import (
-    SIDE_TABLES,
-    TRIPLES,
-    Roles,
-    choose_columns,
-    id_space,
-    match_roles,
-    names_entities,
-)
+from aspecta.formats.roles import SIDE_TABLES, TRIPLES, Roles, choose_columns, match_roles
 
 SPLIT_NAMES = {
     **dict.fromkeys(["train", "training"], TRAIN),
@@ -45,13 +38,12 @@ def read_table(source: Any, roles: Roles, options: TableOptions | None = None) -
     """
     options, (name, opened) = options or TableOptions(), _opened(source)
     if isinstance(opened, Path):
-        table, header, columns = _from_text(opened, roles, options)
+        table, layout = _from_text(opened, roles, options)
+        header, columns = layout.header, layout.columns
     else:
         options.refuse(f"{name}, which is no text table", "columns")
-        header = opened.columns
-        found = (
-            options.find_columns(name, header) if options.columns else match_roles(header, roles)
-        )
+        found = match_roles(header := opened.columns, roles)
+        found = naming.require_chosen(header, options.columns, name) if options.columns else found
         columns = choose_columns(name, header, roles, found, list(range(len(header))))
         table = pl.concat(_checked(block, roles) for block in _blocks(name, opened, columns))
         if None in found and header[1] in table.to_series(1).cast(pl.String):
@@ -65,7 +57,7 @@ def read_table(source: Any, roles: Roles, options: TableOptions | None = None) -
         relation = short_name(opened) if isinstance(opened, Path) else "linked to"
         table = compact(table.insert_column(1, pl.lit(relation).alias("relation")))
     for end in ("head", "tail"):
-        if header and (group := id_space(header[columns[end]])):
+        if header and (group := naming.id_space("".join(header[columns[end] :][:1]))):
             table = table.with_columns(pl.lit(group, pl.Categorical).alias(f"{end}:scope"))
     if not options.columns:
         _check_triples(table, name, header)
@@ -88,10 +80,9 @@ def read_whole(source: Any, is_header: Callable[[list[str]], bool], **options: A
 
 def read_columns(path: StrPath, columns: list[str]) -> pl.DataFrame:
     """Read the named columns of a table with a header, as text. An empty cell is null."""
-    options = TableOptions(columns=columns)
-    cells = read_whole(path, lambda header: None not in options.chosen(header)).cells
-    found = zip(columns, options.find_columns(path, cells.columns), strict=True)
-    return pl.DataFrame({name: bare_iris(cells.to_series(i or 0)) for name, i in found})
+    cells = read_whole(path, lambda header: None not in naming.find_chosen(header, columns)).cells
+    found = zip(columns, naming.require_chosen(cells.columns, columns, path), strict=True)
+    return pl.DataFrame({name: bare_iris(cells.to_series(i)) for name, i in found})
 
 
 def _opened(source: Any) -> tuple[str, Path | ParquetTable | pl.DataFrame]:
@@ -108,9 +99,7 @@ def _opened(source: Any) -> tuple[str, Path | ParquetTable | pl.DataFrame]:
     return str(path), open_parquet(path) if is_parquet(path) else path
 
 
-def _blocks(
-    name: str, table: ParquetTable | pl.DataFrame, columns: dict[str, int]
-) -> Iterator[Block]:
+def _blocks(name: str, table: Any, columns: dict[str, int]) -> Iterator[Block]:
     """Yield these columns as text. A list becomes `a|b`; vectors and records become null."""
     names = [table.columns[i] for i in columns.values()]
     parts = table.blocks(names) if isinstance(table, ParquetTable) else [(name, 0, table[names])]
@@ -133,10 +122,8 @@ def _blocks(
         yield Block(pl.DataFrame(cells), f"{where}, row", rows)
 
 
-def _from_text(
-    path: Path, roles: Roles, options: TableOptions
-) -> tuple[pl.DataFrame, list[str] | None, dict[str, int]]:
-    """Read delimited text, and return it with its header and each role's position."""
+def _from_text(path: Path, roles: Roles, options: TableOptions) -> tuple[pl.DataFrame, Layout]:
+    """Read delimited text, and say what was found."""
     text = open_text(path, len(roles.names), **vars(options))
     layout = headers.find_layout(text, roles, options)
     tables, marked, titles = [], [], layout.start - bool(layout.header)
@@ -151,18 +138,15 @@ def _from_text(
     for role in first:
         settled = text.first_rows["line"][layout.start] if options.header is False else 0
         _check_comments(path, pl.concat(marked).filter(pl.col("line") > settled), table, role)
-    said = "no header"
-    if layout.header:
-        used = (f"{role} from {layout.header[i]!r}" for role, i in layout.columns.items())
-        said = (
-            f"a header ({', '.join(used).replace(':class', ' class').replace(':label', ' label')})"
-        )
+    names = dict(enumerate(layout.header or ()))
+    used = (f"{role} from {names.get(i, '')!r}" for role, i in layout.columns.items())
+    said = f"a header ({', '.join(used)})" if layout.header else "no header"
     said += f", {titles:,} title or comment line{'s' * (titles > 1)} left out" * bool(titles)
     said += ", any further cells left out" * layout.ragged
     # Plain files in a folder are summed up by the one line that says what graph was read.
     is_plain = said == "no header" and path.name.split(".")[0] in _FOLDER_FILES
     (log.debug if is_plain else log.info)(f"{path}: {len(table):,} rows, {said}.")
-    return table, layout.header, layout.columns
+    return table, layout
 
 
 def _check_comments(path: Path, marked: pl.DataFrame, table: pl.DataFrame, first: str) -> None:
@@ -216,7 +200,7 @@ def _check_triples(triples: pl.DataFrame, name: str, header: list[str] | None) -
         return
     is_named = header and found[::2] == [None, None] and not re.match(headers.MADE_UP, header[0])
     is_by_entity = len(head) == len(sample) > 1 and found[1] != 1 and not head & tail
-    if header and is_named and (names_entities(header) or (header[0] and is_by_entity)):
+    if header and is_named and (naming.is_node_header(header) or (header[0] and is_by_entity)):
         raise InputError(
             f"{name} has a row for each entity ({examples(header)}), not triples. Give it with "
             "--nodes, beside the triples; if it does hold triples, add --columns 1,2,3."

@@ -86,7 +86,8 @@ def _write(vectors: Vectors, draft: Path, target: Path) -> None:
         with progress("Writing vectors", len(vectors)) as advance:
             WRITERS[draft.suffix.lower()](vectors, draft, _counted(vectors.matrix, advance))
     except (OSError, pl.exceptions.ComputeError) as error:
-        reason = getattr(error, "strerror", None) or _os_reason(error)
+        number = re.search(r"(?:Errno|os error) (\d+)", str(error))  # Polars wraps the error
+        reason = os.strerror(int(number[1])) if number else str(error).partition("\n")[0]
         raise InputError(
             f"{target} could not be written ({reason}). Free some space, or use another disk."
         ) from None
@@ -128,12 +129,6 @@ def _counted(matrix: Floats, advance: Callable[[float], None]) -> Iterator[slice
         advance(len(matrix[rows]))
 
 
-def _os_reason(error: Exception) -> str:
-    """Polars wraps the system's words in its own."""
-    number = re.search(r"os error (\d+)", str(error))
-    return os.strerror(int(number[1])) if number else str(error).partition("\n")[0]
-
-
 def _check_replaceable(
     old: Path, new: Path | None, overwrite: bool, sources: Collection[Path]
 ) -> None:
@@ -157,17 +152,10 @@ def _check_read_back(vectors: Vectors, draft: Path) -> None:
             raise
         reason = str(error).replace(f"{draft.parent}/", "").partition(". ")[0]
         raise InputError(f"The export could not be read back ({reason}). {remedy}") from None
-    if not _same_numbers(found.matrix, vectors.matrix):
+    new, old = found.matrix, vectors.matrix
+    close = (np.allclose(new[rows], old[rows], rtol=1e-6) for rows in matrices.blocks(old, new))
+    if new.shape != old.shape or not all(close):
         raise InputError(f"The numbers would not be read back from {draft.name}. {remedy}")
     changed = vectors.ids.series.filter(vectors.ids.series.ne_missing(Ids(found.ids).series))
     if len(changed):
         raise InputError(f"{draft.name} cannot hold the id {changed[0]!r} as it is. {remedy}")
-
-
-def _same_numbers(found: Floats, written: Floats) -> bool:
-    if found.shape != written.shape:
-        return False
-    return all(
-        np.allclose(found[rows], written[rows], rtol=1e-6)
-        for rows in matrices.blocks(found, written)
-    )

@@ -54,9 +54,8 @@ def zip_members(data: Buffer, path: Path) -> dict[str, Callable[[], Any]]:
             start = info.header_offset + 30 + name + extra
             content: Any = memoryview(data)[start : start + info.compress_size]
             if info.compress_type != zipfile.ZIP_STORED:
-                content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(
-                    content, info.file_size + 1
-                )
+                inflater = zlib.decompressobj(-zlib.MAX_WBITS)
+                content = inflater.decompress(content, info.file_size + 1)
             if info.CRC and _checksum(content) != info.CRC:  # PyTorch may leave it at 0
                 raise ValueError("wrong checksum")
             return content
@@ -86,9 +85,8 @@ def safetensors_tables(data: Buffer, path: Path) -> Tables:
         with damage_reported(path, "the safetensors header"):
             start, stop = whole_numbers(entry["data_offsets"])
             dtype = _SAFETENSORS_TYPES[entry["dtype"]]
-            if math.prod(whole_numbers(entry["shape"])) * int(entry["dtype"][-2:]) != 8 * (
-                stop - start
-            ):
+            bits = math.prod(whole_numbers(entry["shape"])) * int(entry["dtype"][-2:])
+            if bits != 8 * (stop - start):
                 raise ValueError("a shape does not fit its bytes")
             return view(data, 8 + length + start, dtype, entry["shape"], path)
 

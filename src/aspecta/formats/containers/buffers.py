@@ -28,14 +28,8 @@ def damage_reported(where: object, what: str) -> Iterator[None]:
         raise
     except (
         *(ValueError, TypeError, LookupError, AttributeError, OverflowError, SyntaxError),
-        *(
-            struct.error,
-            tokenize.TokenError,
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            RuntimeError,
-        ),
+        *(struct.error, tokenize.TokenError, zipfile.BadZipFile, zlib.error),
+        *(EOFError, RuntimeError),
     ) as error:
         raise InputError(
             f"{where}: {what} is damaged or cut short ({str(error)[:80]}). "

@@ -15,18 +15,9 @@ from aspecta.formats.containers.pickles import Record, unpickle
 
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
 _STORAGE_TYPES = {
-    "Double": "f8",
-    "Float": "f4",
-    "Half": "f2",
-    "BFloat16": "bfloat16",
-    "ComplexDouble": "c16",
-    "ComplexFloat": "c8",
-    "Long": "i8",
-    "Int": "i4",
-    "Short": "i2",
-    "Char": "i1",
-    "Byte": "u1",
-    "Bool": "b1",
+    **{"Double": "f8", "Float": "f4", "Half": "f2", "BFloat16": "bfloat16", "Bool": "b1"},
+    **{"Long": "i8", "Int": "i4", "Short": "i2", "Char": "i1", "Byte": "u1"},
+    **{"ComplexDouble": "c16", "ComplexFloat": "c8"},
 }
 _TENSORS = ("_rebuild_tensor", "_rebuild_tensor_v2")
 _PARAMETERS = ("_rebuild_parameter", "_rebuild_parameter_with_state")
@@ -39,9 +30,8 @@ def load_pickle(stream: Any, where: object) -> Any:
     if not isinstance(first, int) or first != _LEGACY_MAGIC:
         return first
     storages: list[Record] = []
-    _, _, content, keys = (
-        unpickle(stream, where, _collecting_storages(storages)) for _ in range(4)
-    )
+    resolve = _collecting_storages(storages)
+    _, _, content, keys = (unpickle(stream, where, resolve) for _ in range(4))
     with damage_reported(where, "the list of tensors"):
         data = stream.getbuffer() if isinstance(stream, io.BytesIO) else memoryview(stream)
         types = {_storage_key(storage): _storage_type(storage) for storage in storages}
@@ -63,9 +53,8 @@ def load_torch_zip(members: dict[str, Callable[[], Any]], path: Path) -> Any:
     if f"{top}byteorder" in members and bytes(members[f"{top}byteorder"]()) != b"little":
         raise InputError(f"{path} is big-endian. Load and save it with PyTorch on this machine.")
     storages: list[Record] = []
-    content = unpickle(
-        io.BytesIO(members[f"{top}data.pkl"]()), path, _collecting_storages(storages)
-    )
+    stream = io.BytesIO(members[f"{top}data.pkl"]())
+    content = unpickle(stream, path, _collecting_storages(storages))
     with damage_reported(path, "the list of tensors"):
         for storage in storages:
             storage.state = members[f"{top}data/{_storage_key(storage)}"]

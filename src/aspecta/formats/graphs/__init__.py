@@ -1,6 +1,6 @@
 """Graphs from files, folders, frames and other libraries' objects."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -9,23 +9,27 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta.base.errors import InputError, examples
+from aspecta.base.errors import InputError
 from aspecta.base.names import listed
 from aspecta.base.notes import log
 from aspecta.data import datasets
+from aspecta.data.alignment import aligned_table
 from aspecta.data.graph import SPLITS, Graph
-from aspecta.data.ids import bare_iris, check_count
+from aspecta.data.ids import check_count
+from aspecta.data.prefixes import prefix_types, suggest_prefix
 from aspecta.formats.delimited import TableOptions
-from aspecta.formats.files import existing, short_name
-from aspecta.formats.graphs import folder, kgtk, rdf
-from aspecta.formats.graphs.nodes import listed_values, matched, read_nodes, with_nodes
+from aspecta.formats.files import existing, is_file, short_name
+from aspecta.formats.graphs import edges, folder, neo4j, networkx_graph, numbered, ogb, rdf
+from aspecta.formats.graphs.nodes import listed_values, read_nodes, with_nodes
 from aspecta.formats.graphs.parts import GraphTables, assemble, join_splits, tables_of
-from aspecta.formats.graphs.registry import find_format, read_tables
 from aspecta.formats.parquet import ParquetTable, open_parquet
 from aspecta.formats.partitions import is_parquet
 from aspecta.formats.roles import SIDE_TABLES
 from aspecta.formats.tables import read_table
 
+# Modules with `claims(source) -> bool` and `read(source) -> GraphTables`; those of tables also take
+# the options. The first that claims a path or an object reads it, so the general ones come last.
+GRAPH_FORMATS = (numbered, ogb, neo4j, networkx_graph, rdf, edges)
 Names = str | Sequence[str] | None
 
 
@@ -72,121 +76,98 @@ def read_graph(
         skip_rows: How many lines at the top to leave out.
     """
     given = {"types": types, "subclass": subclass, "labels": labels}
-    named = {
-        "types": listed(type_relation),
-        "subclass": listed(subclass_relation),
-        "labels": listed(label_relation),
-        "literals": listed(literal_relation),
-    }
-    if isinstance(columns, str):
-        columns = [column.strip() for column in columns.split(",")]
-    chosen = None if columns is None else [str(column) for column in columns]
+    relations = map(listed, (type_relation, subclass_relation, label_relation, literal_relation))
+    named = dict(zip([*given, "literals"], relations, strict=True))
+    columns = columns.split(",") if isinstance(columns, str) else columns
+    chosen = None if columns is None else [str(column).strip() for column in columns]
     if chosen is not None and not len(chosen) == len(set(chosen)) == 3:
         raise InputError("--columns takes three columns: head, relation and tail, such as 1,3,2.")
-    options = TableOptions(
-        columns=chosen, header=header, separator=separator, quoted=quoted, skip_rows=skip_rows
-    )
+    options = TableOptions(separator, quoted, header, skip_rows, chosen)
 
-    sources = [_find_path(s) if isinstance(s, str | PathLike) else s for s in _several(source)]
-    first = sources[0] if sources else None
+    first, *more = [_find_path(s) if isinstance(s, str | PathLike) else s for s in _several(source)]
+    name = short_name(first) if isinstance(first, Path) else "graph"
     if isinstance(first, Graph):
         options.refuse("a Graph")
-        changes = (nodes, type_prefix, *given.values())
-        if len(sources) == 1 and all(c is None for c in changes) and not any(named.values()):
+        name, changes = first.name, [nodes, type_prefix, *given.values()]
+        if all(change is None for change in changes) and not more and not any(named.values()):
             return first
-    name = (
-        short_name(first)
-        if isinstance(first, Path)
-        else first.name
-        if isinstance(first, Graph)
-        else "graph"
-    )
-    home = first if isinstance(first, Path) and first.is_dir() else None
-    if nodes is None and home and not find_format(home):
-        nodes = folder.holding(home, folder.NODES)
-    tables = [(_place(table, "nodes"), read_nodes(table)) for table in _several(nodes)]
-    parts = with_nodes(_read_edges(sources or [source], options), tables)
+    parts = _read_edges([first, *more], options)
+    if isinstance(first, Path) and first.is_dir():
+        given = {k: folder.find(first, [k]) if t is None else t for k, t in given.items()}
+        if nodes is None and not _format(first):
+            nodes = folder.holding(first, folder.NODES)
+    tables = {_place(t, f"nodes {n}"): t for n, t in enumerate(_several(nodes), 1) if t is not None}
+    parts = with_nodes(parts, {place: read_nodes(table) for place, table in tables.items()})
     for kind, table in given.items():
-        if (table := folder.find(home, [kind]) if table is None and home else table) is not None:
+        if table is not None:
             found: Any = [_side_table(table, kind, parts), *getattr(parts, kind)]
             parts = replace(parts, **{kind: found})
     if type_prefix is not None:
-        parts = replace(parts, types=[*parts.types, _prefix_types(parts, type_prefix)])
+        parts = replace(parts, types=[*parts.types, prefix_types(parts.triples, type_prefix)])
 
     graph = assemble(parts, name, named)
     if not len(graph.entities):
-        raise InputError(
-            f"{_place(first, 'The graph')} holds no triples. Check that it was saved in full."
-        )
+        raise InputError(f"{_place(first, name)} holds no triples. Check that it is whole.")
     log.info(f"Read {name} ({parts.form}): {_summary(graph, len(parts.triples))}.")
     if not len(graph.types):
-        _suggest_prefix(graph.entities.series)
+        suggest_prefix(graph.entities.series)
     return graph
 
 
 def _several(given: Any) -> list[Any]:
-    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    return [*given] or [None] if isinstance(given, list | tuple) else [given]
 
 
-def _place(source: Any, otherwise: str) -> object:
-    return source if isinstance(source, str | PathLike) else otherwise
+def _place(source: Any, otherwise: str) -> str:
+    return str(source) if isinstance(source, str | PathLike) else otherwise
+
+
+def _format(source: Any) -> Any:
+    return next((module for module in GRAPH_FORMATS if module.claims(source)), None)
 
 
 def _read_edges(sources: list[Any], options: TableOptions) -> GraphTables:
     """Read all the triples. Of several files, each has the split that its name says."""
     tables: list[Any] = []
     for source in sources:
-        is_folder = isinstance(source, Path) and source.is_dir() and not find_format(source)
+        is_folder = isinstance(source, Path) and not is_file(source) and not _format(source)
         tables += folder.edge_tables(source) if is_folder else [source]
     # Parquet is opened early, since its footers tell whether the whole graph is too large.
     tables = [open_parquet(t) if isinstance(t, Path) and is_parquet(t) else t for t in tables]
     rows = sum(len(table) for table in tables if isinstance(table, ParquetTable))
     check_count(rows, "triples", _place(sources[0], "The graph"))
-    read = [tables_of(t) if isinstance(t, Graph) else read_tables(t, options) for t in tables]
-    return (
-        read[0]
-        if len(read) == 1
-        else join_splits([*zip(map(folder.split_of, tables), read, strict=True)])
-    )
+    splits = [(folder.split_of(table), _read(table, options)) for table in tables]
+    return join_splits(splits) if len(splits) > 1 else splits[0][1]
+
+
+def _read(source: Any, options: TableOptions) -> GraphTables:
+    if isinstance(source, Graph):
+        return tables_of(source)
+    if (module := _format(source)) is None:
+        raise InputError(
+            f"A {type(source).__name__} cannot be read as a graph. Give a path, a Polars or pandas "
+            "frame, or an rdflib or NetworkX graph."
+        )
+    if module in (numbered, edges):
+        return module.read(source, options)
+    options.refuse("a graph that is no table of triples")
+    return module.read(source)
 
 
 def _side_table(source: Any, kind: str, parts: GraphTables) -> pl.DataFrame:
     """Read types, hierarchy or labels from their own table, or from a graph that states them."""
-    path = existing(source) if isinstance(source, str | PathLike) else None
-    if kgtk.claims(path) or rdf.claims(path):
-        stated = tables_of(assemble(read_tables(path, TableOptions()), kind, {}))
+    path = existing(source) if isinstance(source, str | PathLike) else source
+    if edges.is_kgtk(path) or rdf.claims(path):
+        stated = tables_of(assemble(_read(path, TableOptions()), kind, {}))
         rows = getattr(stated, "weak_labels" if kind == "labels" else kind)[0]
     else:
-        rows = read_table(source, SIDE_TABLES[kind])
+        rows = read_table(path, SIDE_TABLES[kind])
+    if kind == "subclass":
+        return rows
     # With a row for each entity, several classes can only be listed in one cell.
     if kind == "types" and rows["entity"].n_unique() == len(rows):
         rows = listed_values(rows, "class")
-    return rows if kind == "subclass" else matched(rows, parts, _place(source, kind))
-
-
-def _prefix_types(parts: GraphTables, separator: str) -> pl.DataFrame:
-    ids = bare_iris(
-        pl.concat(parts.triples[end].unique().cast(pl.String) for end in ("head", "tail"))
-    )
-    classes = ids.str.extract(f"^(.+?){pl.escape_regex(separator)}")
-    if not separator or classes.is_null().all():
-        raise InputError(
-            f"--type-prefix {separator!r} follows the start of no id, such as {examples(ids.sort())}. "
-            "Give what follows the class in the ids, or leave the option out."
-        )
-    return pl.DataFrame({"entity": ids, "class": classes}).drop_nulls()
-
-
-def _suggest_prefix(ids: pl.Series) -> None:
-    sample = ids.gather_every(len(ids) // 10_000 + 1)
-    for separator in ("::", ":", "/", "_"):
-        classes = sample.str.extract(rf"^([A-Za-z][A-Za-z ]*){separator}[^/]").drop_nulls()
-        if len(classes) > 0.9 * len(sample) and 1 < classes.n_unique() <= min(50, len(sample) / 3):
-            log.warning(
-                f"The graph has no types, but its ids start with {examples(classes.unique().sort())}. "
-                f"To take these as classes, add --type-prefix {separator}"
-            )
-            return
+    return aligned_table(rows, parts.triples, parts.types, _place(source, kind))
 
 
 def _find_path(source: str | PathLike[str]) -> Path:
@@ -202,19 +183,8 @@ def _find_path(source: str | PathLike[str]) -> Path:
 
 
 def _summary(graph: Graph, rows: int) -> str:
-    triples = f"{len(graph.triples):,} triples"
-    if graph.has_split:
-        sizes = (
-            f"{np.count_nonzero(graph.split == i):,} {split}" for i, split in enumerate(SPLITS)
-        )
-        triples += f" ({', '.join(sizes)})"
-    if rows != len(graph.triples):
-        triples += f" from {rows:,} rows"
-    counts: dict[str, Sized] = {
-        "entities": graph.entities,
-        "relations": graph.relations,
-        "classes": graph.classes,
-        "labels": graph.labels,
-        "literals": graph.literals,
-    }
-    return ", ".join([triples, *(f"{len(v):,} {what}" for what, v in counts.items() if len(v))])
+    sizes = (f"{np.count_nonzero(graph.split == i):,} {split}" for i, split in enumerate(SPLITS))
+    triples = f"{len(graph.triples):,} triples" + f" ({', '.join(sizes)})" * graph.has_split
+    triples += f" from {rows:,} rows" * (rows != len(graph.triples))
+    kinds = ("entities", "relations", "classes", "labels", "literals")
+    return ", ".join([triples, *(f"{n:,} {k}" for k in kinds if (n := len(getattr(graph, k))))])

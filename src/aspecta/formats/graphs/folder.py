@@ -6,6 +6,7 @@ A folder of Parquet parts may stand for any of these files.
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from aspecta.base.errors import InputError, examples
 from aspecta.data.graph import TRAIN
@@ -34,7 +35,7 @@ def edge_tables(folder: Path) -> list[Path | ParquetTable]:
         for split in sorted(set(SPLIT_NAMES.values()))
     ]
     train = splits[TRAIN] or find(folder, ["triples", "graph"])
-    found = [train] if train else holding(folder, EDGES) or [_only_table(folder)]
+    found: list[Any] = [train] if train else holding(folder, EDGES) or [_only_table(folder)]
     # Some tools always write all three splits, even if empty.
     return [*found, *(p for p in splits[1:] if p and (p.is_dir() or p.stat().st_size))]
 
@@ -93,6 +94,7 @@ def _tables(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.iterdir()
-        if suffix(path) in (*_SUFFIXES, *SYNTAXES, *WORKBOOKS) and not _BOOKKEEPING.match(path.name)
+        if suffix(path) in (*_SUFFIXES, *SYNTAXES, *WORKBOOKS, ".json")
+        and not _BOOKKEEPING.match(path.name)
         if path.is_file() or (path.is_dir() and is_parquet(path))
     )

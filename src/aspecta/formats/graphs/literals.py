@@ -5,9 +5,7 @@ import polars as pl
 from aspecta.data.graph import LITERAL_SCHEMA
 
 _XSD = r"^(?:http://www\.w3\.org/2001/XMLSchema#|xsd:)"
-_NUMERIC = (
-    _XSD + r"(?:decimal|double|float|\w*[iI]nteger|(?i:(?:unsigned)?(?:int|long|short|byte)))$"
-)
+_NUMERIC = _XSD + r"(?i:decimal|double|float|\w*integer|(?:unsigned)?(?:int|long|short|byte))$"
 _DATED = _XSD + r"(?:date|dateTime|dateTimeStamp|gYear|gYearMonth)$"
 _DATE = r"^([-+]?\d{4,})(?:-(0[1-9]|1[0-2]|00)(?:-([0-2]\d|3[01]))?)?(?:[T Z+].*|-\d\d:\d\d)?$"
 _NO_UNIT = r"^$|^xsd:|^http://www\.w3\.org/"
@@ -39,20 +37,11 @@ def parse_literals(values: pl.DataFrame) -> pl.DataFrame:
     # Twelve months of 31 days keep dates in order in any year, however remote.
     month, day = ((part.fill_null(1) - 1).clip(0) for part in (month, day))
     extra = ["language", "unit"] if "datatype" in values else []
-    return (
-        values.with_columns(date=date)
-        .with_columns(
-            number=pl.when("is_number").then(number).otherwise(year + month / 12 + day / 372)
-        )
-        .with_columns(
-            kind=pl.when(pl.col("number").is_null())
-            .then(pl.lit("text"))
-            .when("is_date")
-            .then(pl.lit("date"))
-            .otherwise(pl.lit("number"))
-        )
-        .select(*LITERAL_SCHEMA.names(), *extra)
-    )
+    number = pl.when("is_number").then(number).otherwise(year + month / 12 + day / 372)
+    kind = pl.when("is_date").then(pl.lit("date")).otherwise(pl.lit("number"))
+    kind = pl.when(pl.col("number").is_null()).then(pl.lit("text")).otherwise(kind)
+    values = values.with_columns(date=date).with_columns(number=number).with_columns(kind=kind)
+    return values.select(*LITERAL_SCHEMA.names(), *extra)
 
 
 def in_one_unit(literals: pl.DataFrame) -> pl.DataFrame:

@@ -6,18 +6,20 @@ from typing import Any
 
 import polars as pl
 
-from aspecta.formats.delimited import Layout, TableOptions, open_text
-from aspecta.formats.files import first_bytes
+from aspecta.formats.delimited import Layout, open_text
+from aspecta.formats.files import first_bytes, is_file
 from aspecta.formats.graphs.nodes import read_nodes, with_nodes
 from aspecta.formats.graphs.parts import GraphTables
-from aspecta.formats.roles import TRIPLES
+from aspecta.formats.roles import TRIPLES, require_chosen
 from aspecta.formats.tables import read_columns, read_table, read_whole
+
+GDS_HEADERS = "nodes*_header.csv"
 
 
 def claims(source: Any) -> bool:
-    if isinstance(source, Path) and source.is_file():
+    if is_file(source):
         return bool(re.match(rb'\W*_id"?,"?_labels"?,.*_start', first_bytes(source)))
-    return isinstance(source, Path) and any(source.glob("nodes*_header.csv"))
+    return isinstance(source, Path) and any(source.glob(GDS_HEADERS))
 
 
 def read(source: Path) -> GraphTables:
@@ -25,13 +27,12 @@ def read(source: Path) -> GraphTables:
         nodes, edges = gds_table(source, "nodes"), gds_table(source, "relationships")
     else:
         block, ends = read_whole(source, bool, separator=","), ["_start", "_type", "_end"]
-        TableOptions(columns=ends).find_columns(source, block.cells.columns)
-        edges = block.cells.select(ends)
+        edges = block.cells[:, require_chosen(block.cells.columns, ends, source)]
         is_edge = edges.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
         block.refuse(~is_edge & block.cells[:, 0].is_null(), "no node or edge. Export it again.")
-        nodes, edges = block.cells.filter(~is_edge).drop(ends), edges.filter(is_edge)
+        nodes, edges = block.cells.filter(~is_edge).drop(edges.columns), edges.filter(is_edge)
     parts = GraphTables("Neo4j", read_table(edges, TRIPLES))
-    return with_nodes(parts, [(source, read_nodes(nodes))])
+    return with_nodes(parts, {str(source): read_nodes(nodes)})
 
 
 def gds_table(folder: Path, kind: str) -> pl.DataFrame:

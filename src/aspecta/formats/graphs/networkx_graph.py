@@ -7,8 +7,6 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from aspecta.base.errors import InputError
 from aspecta.formats import files
 from aspecta.formats.frames import comes_from
@@ -20,7 +18,7 @@ from aspecta.formats.tables import read_table
 
 
 def claims(source: Any) -> bool:
-    if not isinstance(source, Path) or not source.is_file():
+    if not files.is_file(source):
         return comes_from(source, "networkx") and hasattr(source, "edges")
     if files.suffix(source) == ".json" and not is_json_ld(source):
         return re.search(rb'"nodes"\s*:\s*\[', files.whole(source)) is not None
@@ -28,13 +26,12 @@ def claims(source: Any) -> bool:
 
 
 def read(graph: Any) -> GraphTables:
-    is_file, name = isinstance(graph, Path), graph if isinstance(graph, Path) else "The graph"
+    is_file = isinstance(graph, Path)
     if is_file and files.suffix(graph) == ".json":
         content = files.read_json(graph)
-        if not isinstance(content, dict) or "nodes" not in content:
-            raise InputError(f"{graph} holds no lists called nodes and edges. Save one graph.")
+        content = content if isinstance(content, dict) else {}
         links = read_table(content.get("edges") or content.get("links") or [], TRIPLES)
-        return with_nodes(GraphTables("JSON", links), [(name, read_nodes(content["nodes"]))])
+        return with_nodes(GraphTables("JSON", links), {"nodes": read_nodes(content.get("nodes"))})
     graph = _from_xml(graph) if is_file else graph
     # A file's keys are the ids of its edges, but a program's may be relations.
     edges = list(graph.edges(data=True, **{"keys": True} if graph.is_multigraph() else {}))
@@ -51,7 +48,7 @@ def read(graph: Any) -> GraphTables:
         {":ID": str(node), **{str(key): _text(value) for key, value in data.items()}}
         for node, data in graph.nodes(data=True)
     ]
-    nodes = [(name, read_nodes(pl.DataFrame(rows, infer_schema_length=None)))] if rows else []
+    nodes = {"nodes": read_nodes(rows)} if rows else {}
     return with_nodes(GraphTables("NetworkX", text_table(triples, *TRIPLES.names)), nodes)
 
 

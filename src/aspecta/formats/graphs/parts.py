@@ -19,13 +19,11 @@ from aspecta.formats.graphs.literals import (
     parse_literals,
 )
 
+_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 _WIKIDATA = "http://www.wikidata.org/prop/direct/"
 STANDARD_RELATIONS = {
-    "types": [
-        *("http://www.w3.org/1999/02/22-rdf-syntax-ns#type", "rdf:type"),
-        *(f"{_WIKIDATA}P31", "wdt:P31", "P31"),
-    ],
+    "types": [f"{_RDF}type", "rdf:type", f"{_WIKIDATA}P31", "wdt:P31", "P31"],
     "subclass": [f"{_RDFS}subClassOf", "rdfs:subClassOf", f"{_WIKIDATA}P279", "wdt:P279", "P279"],
     "labels": [
         *(f"{_RDFS}label", "rdfs:label"),
@@ -96,12 +94,10 @@ def from_statements(form: str, blocks: Iterable[pl.DataFrame]) -> GraphTables:
 
 def join_splits(splits: Sequence[tuple[int, GraphTables]]) -> GraphTables:
     """Join the tables of a graph's splits, and mark each triple with its split."""
-    tables = [
-        compact(parts.triples).with_columns(
-            split=pl.col("split").cast(pl.Int8) if "split" in parts.triples else pl.lit(s, pl.Int8)
-        )
-        for s, parts in splits
-    ]
+    tables = []
+    for split, parts in splits:
+        mark = pl.col("split") if "split" in parts.triples else pl.lit(split)
+        tables.append(compact(parts.triples).with_columns(split=mark.cast(pl.Int8)))
     others: dict[str, Any] = {
         kind: [table for _, parts in splits for table in getattr(parts, kind)]
         for kind in ("types", "subclass", "labels", "literals", "weak_labels")
@@ -115,10 +111,8 @@ def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Grap
     `named` holds the user's relations for each key of STANDARD_RELATIONS.
     """
     triples = compact(parts.triples)
-    literals = pl.concat(
-        [LITERAL_SCHEMA.to_frame().with_columns(language=pl.lit("")), *parts.literals],
-        how="diagonal_relaxed",
-    )
+    none = LITERAL_SCHEMA.to_frame().with_columns(language=pl.lit(""))
+    literals = pl.concat([none, *parts.literals], how="diagonal_relaxed")
     literals = in_one_unit(literals).with_columns(
         map(bare_iris, literals.select("entity", "relation"))
     )
@@ -126,16 +120,10 @@ def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Grap
     meant = _special_relations(present.unique().sort(), named, parts)
     moved = [relation for relations in meant.values() for relation in relations]
 
-    stated = pl.concat(
-        [
-            triples.filter(_RELATION.is_in(moved))
-            .select(pl.col("head", "relation", "tail").cast(pl.String))
-            .with_columns(language=pl.lit(0)),
-            literals.filter(_RELATION.is_in(moved)).select(
-                head="entity", relation="relation", tail="text", language=language_rank()
-            ),
-        ]
-    )
+    links = triples.filter(_RELATION.is_in(moved))["head", "relation", "tail"].cast(pl.String)
+    texts = literals.filter(_RELATION.is_in(moved))
+    texts = texts.select(head="entity", relation="relation", tail="text", language=language_rank())
+    stated = pl.concat([links.with_columns(language=pl.lit(0)), texts])
 
     def table(kind: str, first: str, second: str) -> pl.DataFrame:
         rank = _RELATION.cast(pl.Enum(meant[kind]))
@@ -152,9 +140,7 @@ def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Grap
     both_ways = [equal.select(child=a, parent=b) for a, b in (("head", "tail"), ("tail", "head"))]
     parts = replace(parts, subclass=[*parts.subclass, *both_ways])
     if present.is_in([f"{OWL}sameAs", "owl:sameAs"]).any():
-        log.info(
-            "owl:sameAs is read as an ordinary relation: the entities that it links stay apart."
-        )
+        log.info("owl:sameAs is read as an ordinary relation, and merges no entities.")
     values = stated.filter(_RELATION.is_in(meant["literals"]))
     values = parse_literals(values.select(entity="head", relation="relation", text="tail"))
     literals = pl.concat([literals.filter(~_RELATION.is_in(moved)), values], how="diagonal_relaxed")

@@ -1,7 +1,9 @@
-"""RDF files, through pyoxigraph."""
+"""RDF: files, through pyoxigraph, and rdflib's graphs."""
 
+import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
@@ -13,16 +15,13 @@ import polars as pl
 from aspecta.base.errors import InputError
 from aspecta.base.notes import log
 from aspecta.formats import files
+from aspecta.formats.frames import comes_from
 from aspecta.formats.graphs.parts import STATEMENT_SCHEMA, GraphTables, from_statements
 
 SYNTAXES = {
-    **dict.fromkeys([".nt", ".ntriples"], "N_TRIPLES"),
-    **dict.fromkeys([".nq", ".nquads"], "N_QUADS"),
-    **dict.fromkeys([".ttl", ".turtle"], "TURTLE"),
+    **{".nt": "N_TRIPLES", ".ntriples": "N_TRIPLES", ".nq": "N_QUADS", ".nquads": "N_QUADS"},
+    **{".ttl": "TURTLE", ".turtle": "TURTLE", ".trig": "TRIG", ".n3": "N3", ".jsonld": "JSON_LD"},
     **dict.fromkeys([".rdf", ".rdfs", ".owl", ".xml"], "RDF_XML"),
-    **dict.fromkeys([".jsonld", ".json"], "JSON_LD"),
-    ".trig": "TRIG",
-    ".n3": "N3",
 }
 _OPENINGS = {
     "RDF_XML": rb"<(?:\?xml|!DOCTYPE|!--|\w*:?RDF\s)",
@@ -39,21 +38,24 @@ _UNREAD = {
     "Pajek": rb"(?i)\*(?:vertices|network) ",
 }
 _UNREAD_XML = {"Ontology": "OWL/XML", "trix": "TriX", "TriX": "TriX", "html": "a web page"}
-_LONGEST_ENTITY = 10_000
+_LONGEST_ENTITY, _MOST_ROUNDS = 10_000, 200
+type Blanks = dict[str, str] | None
 _IRI = r"<[^\x00-\x20<>\\]+>"
 _PLAIN_LINE = rf'^{_IRI} {_IRI} (?:{_IRI}|"[^"\\]*"(?:@[a-zA-Z-]+|\^\^{_IRI})?) \.$'
 
 
 def claims(source: Any) -> bool:
-    return isinstance(source, Path) and source.is_file() and _syntax(source) is not None
+    if files.is_file(source):
+        return _syntax(source) is not None
+    return comes_from(source, "rdflib") and hasattr(source, "triples")
 
 
-def read(path: Path) -> GraphTables:
-    import pyoxigraph
-
-    syntax = _syntax(path) or ""
-    blocks = _by_line(path, syntax) if syntax.startswith("N_") else _by_document(path, syntax)
-    return from_statements(getattr(pyoxigraph.RdfFormat, syntax).name, blocks)
+def read(source: Any) -> GraphTables:
+    if not files.is_file(source):
+        return from_statements("rdflib", [_from_rdflib(source)])
+    syntax = _syntax(source) or ""
+    blocks = _by_line(source, syntax) if syntax.startswith("N_") else _by_document(source, syntax)
+    return from_statements(syntax.replace("_", "-"), blocks)
 
 
 def is_json_ld(path: Path) -> bool:
@@ -82,7 +84,9 @@ def _syntax(path: Path) -> str | None:
             "GraphML, or save its edges as a table."
         )
     if named not in (None, "RDF_XML"):
-        return named if files.suffix(path) != ".json" or is_json_ld(path) else None
+        return named
+    if files.suffix(path) == ".json":
+        return "JSON_LD" if is_json_ld(path) else None
     return next((s for s, opening in _OPENINGS.items() if re.match(opening, start)), named)
 
 
@@ -128,11 +132,7 @@ def _by_document(path: Path, syntax: str) -> Iterator[pl.DataFrame]:
 
 
 def _parse(
-    path: Path,
-    syntax: str,
-    data: files.Buffer,
-    lines: pl.Series | None,
-    blanks: dict[str, str] | None,
+    path: Path, syntax: str, data: Any, lines: Any, blanks: Blanks
 ) -> Iterator[pl.DataFrame]:
     """Parse with pyoxigraph. `lines` maps lines to the file's; `blanks` collects blank nodes."""
     import pyoxigraph
@@ -159,9 +159,7 @@ def _parse(
         raise InputError(f"{place} cannot be read as {form.name}: {reason}. {remedy}") from None
 
 
-def _rows(
-    path: Path, quads: Iterable[Any], blanks: dict[str, str] | None, *, only_default: bool
-) -> Iterator[tuple[str | None, ...]]:
+def _rows(path: Path, quads: Any, blanks: Blanks, *, only_default: bool) -> Iterator[Any]:
     from pyoxigraph import BlankNode, DefaultGraph, Literal, Triple
 
     stem = path.name.partition(".")[0]
@@ -184,6 +182,42 @@ def _rows(
             yield name(head), relation.value, name(tail), None, None
     if quoted:
         log.warning(f"{path}: {quoted:,} triples that are only quoted, not stated, are left out.")
+
+
+def _from_rdflib(graph: Any) -> pl.DataFrame:
+    from rdflib import BNode, Literal
+
+    triples, rows = [statement[:3] for statement in graph], []
+    blanks = _blank_names(triples, BNode)
+    for triple in triples:
+        kind = str(triple[2].datatype or "") if isinstance(triple[2], Literal) else None
+        terms = (blanks.get(term) or str(term) for term in triple)
+        rows.append((*terms, kind, getattr(triple[2], "language", None)))
+    return pl.DataFrame(rows, schema=STATEMENT_SCHEMA, orient="row")
+
+
+def _blank_names(triples: list[Any], blank: type) -> dict[Any, str]:
+    """Name each blank node by what surrounds it, since rdflib's ids and order are random."""
+    edges = defaultdict(list)
+    for head, relation, tail in triples:
+        for node, arrow, other in ((head, ">", tail), (tail, "<", head)):
+            if isinstance(node, blank):
+                edges[node].append((arrow + str(relation), other))
+    shape = dict.fromkeys(edges, "")
+    for _ in range(_MOST_ROUNDS):
+        kinds = len(set(shape.values()))
+        around = {n: sorted((a, shape.get(o, repr(o))) for a, o in edges[n]) for n in edges}
+        shape = {n: hashlib.sha256(ascii(around[n]).encode()).hexdigest() for n in edges}
+        if len(set(shape.values())) == kinds:
+            break
+    # Twins of one shape keep the order of a walk, so that linked twins pair off alike.
+    walked: dict[Any, None] = {}
+    stack = list(edges)
+    while stack:
+        if (node := stack.pop()) not in walked:
+            walked[node] = None
+            stack += [other for _, other in edges[node] if other in shape]
+    return {node: f"_:b{n}" for n, node in enumerate(sorted(walked, key=shape.__getitem__), 1)}
 
 
 def _check_iris(path: Path, statements: pl.DataFrame) -> pl.DataFrame:

@@ -14,18 +14,18 @@ from aspecta.data.ids import check_count
 from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.arrays import NPY_MARK, npy_header
 from aspecta.formats.files import existing, short_name
+from aspecta.formats.graphs.neo4j import GDS_HEADERS
 from aspecta.formats.partitions import named_alike, part_entries
 from aspecta.formats.vectors import parquet
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 
 # Each module has `claims(source)`, `read(source)` and `FILES`, the patterns of its main file in
 # a folder. The first that claims a source reads it, so general ones come last.
-# A folder with several main files is refused, unless the module sets `ANY_OF_SEVERAL`.
 VECTOR_FORMATS = [
     import_module(f"{__name__}.{name}")
     for name in (
         *("own", "pykeen", "libkge", "state_dicts", "ampligraph", "gensim", "dglke", "biggraph"),
-        *("neo4j", "arrays", "projector", "word2vec", "parquet", "table"),
+        *("arrays", "projector", "word2vec", "parquet", "table"),
     )
 ]
 _PLAIN_NAMES = {
@@ -63,15 +63,8 @@ def read_with_files(source: Any, ids: Any) -> tuple[Vectors, list[Path]]:
     found = find_vectors(opened)
     if ids is not None and not opened.used_ids:
         found = opened.renamed(found)
-    vectors = Vectors(
-        found.ids,
-        found.matrix,
-        name=str(opened),
-        columns=found.columns,
-        labels=found.labels,
-        trained_on=found.trained_on,
-        reader=found.reader,
-    )
+    named = {key: getattr(found, key) for key in ("columns", "labels", "trained_on", "reader")}
+    vectors = Vectors(found.ids, found.matrix, name=str(opened), **named)
     vectors.name = name if opened.is_file else found.form
     size, side = f"{len(vectors):,} × {vectors.dim:,}", dict.fromkeys(opened.side_files)
     remarks = [*found.remarks, *[f"with {examples(path.name for path in side)}"] * bool(side)]
@@ -105,7 +98,7 @@ def main_file(folder: Path) -> Path:
             return parts[0] if len(parts) == 1 and parts[0].is_file() else folder
         files = sorted(path for path in folder.glob(pattern) if path.is_file())
         files = [path for path in files if not path.name.endswith("_set.npy")]  # DICE's triples
-        if len(files) > 1 and not hasattr(module, "ANY_OF_SEVERAL"):
+        if len(files) > 1 and pattern != GDS_HEADERS:  # each of those stands for the whole folder
             names = examples((path.name for path in files), 5)
             raise InputError(f"{folder} holds {names}. Name the file that is meant.")
         if files:
@@ -115,9 +108,8 @@ def main_file(folder: Path) -> Path:
 
 
 def _warn_if_collapsed(vectors: Vectors) -> None:
-    sample = matrices.gather(
-        vectors.matrix, np.arange(0, len(vectors), len(vectors) // 1000 + 1), float
-    )
+    rows = np.arange(0, len(vectors), len(vectors) // 1000 + 1)
+    sample = matrices.gather(vectors.matrix, rows, float)
     if len(sample) > 2 and sample.var(axis=0).sum() <= _COLLAPSED * (sample**2).mean(axis=0).sum():
         log.warning(
             f"The vectors in {vectors.name} are all nearly the same, so training probably failed. "

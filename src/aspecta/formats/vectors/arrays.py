@@ -15,23 +15,22 @@ from aspecta.compute.arrays import row_blocks
 from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.arrays import NPY_MARK, read_npy
 from aspecta.formats.containers.buffers import Array
-from aspecta.formats.containers.objects import is_array
 from aspecta.formats.files import whole
 from aspecta.formats.frames import is_frame
 from aspecta.formats.id_files import in_row_order
-from aspecta.formats.vectors.source import RawVectors, VectorInput, is_number_list
+from aspecta.formats.vectors.source import RawVectors, VectorInput, is_array_like, is_number_list
 
 FILES = ("ent_embeds.npy", "*.npz", "*.safetensors", "*.npy", "*.pt", "*.pth", "*.pkl")
 _ID_KEYS = ("ids", "entities", "entity_ids", "names", "keys", "words", "entity_to_id", "entity2id")
+type Blocks = Iterable[Array]
 _ID_FILES = ("ids.txt", "entities.txt")
 
 
 def claims(source: VectorInput) -> bool:
     if source.is_file:
         return source.head.startswith(NPY_MARK) or source.content is not None
-    return not is_frame(source.value) and (
-        isinstance(source.value, dict | list) or bool(source.tables)
-    )
+    is_plain = isinstance(source.value, dict | list)
+    return is_plain or (not is_frame(source.value) and bool(source.tables))
 
 
 def read(source: VectorInput) -> RawVectors:
@@ -41,9 +40,8 @@ def read(source: VectorInput) -> RawVectors:
     if isinstance(content, list) and content and _is_row(source, content[0]):
         return _unnamed(source, "a list of vectors", source.array(content))
     if isinstance(content, dict) and content and all(_is_row(source, v) for v in content.values()):
-        return RawVectors(
-            "a dict", in_row_order(list(content), source), source.array(list(content.values()))
-        )
+        matrix = source.array(list(content.values()))
+        return RawVectors("a dict", in_row_order(list(content), source), matrix)
 
     key = _matrix_key(source)
     form = f"the array {key!r}" if key else "an array"
@@ -72,13 +70,7 @@ def write_npz(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
                 _add_array(archive, name, (len(text),), dtype, cells)
 
 
-def _add_array(
-    archive: zipfile.ZipFile,
-    name: str,
-    shape: tuple[int, ...],
-    dtype: np.dtype[Any],
-    blocks: Iterable[Array],
-) -> None:
+def _add_array(archive: zipfile.ZipFile, name: str, shape: Any, dtype: Any, blocks: Blocks) -> None:
     with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as stream:
         header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(stream, header)
@@ -87,9 +79,7 @@ def _add_array(
 
 
 def _is_row(source: VectorInput, value: Any) -> bool:
-    if is_array(value) or hasattr(value, "__array__"):
-        return source.array(value).ndim == 1
-    return is_number_list(value)
+    return source.array(value).ndim == 1 if is_array_like(value) else is_number_list(value)
 
 
 def _matrix_key(source: VectorInput) -> str:
@@ -108,9 +98,8 @@ def _matrix_key(source: VectorInput) -> str:
 
 
 def _names(source: VectorInput, content: Any, key: str) -> Any:
-    if key in source.tables:
-        return in_row_order(source.tables[key](), f"{source}, {key}")
     value = content.get(key) if isinstance(content, dict) else None
+    value = source.tables[key]() if key in source.tables else value
     return None if value is None else in_row_order(value, f"{source}, {key}")
 
 

@@ -17,7 +17,7 @@ from aspecta.formats.containers.buffers import Array
 from aspecta.formats.containers.pickles import look_up
 from aspecta.formats.files import check_growth, first_bytes, read_json
 from aspecta.formats.id_files import read_ids
-from aspecta.formats.vectors.blocks import stack_rows
+from aspecta.formats.vectors.numbers import stack_rows
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 
 FILES = ("checkpoint_version.txt",)

@@ -1,22 +1,25 @@
-"""Text cells as a matrix of numbers, with the place of any cell that is none."""
+"""Cells as a matrix of numbers, a block of rows at a time, so that size costs no memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
 from aspecta.base.errors import InputError
+from aspecta.base.notes import progress
+from aspecta.compute import matrices
 from aspecta.compute.arrays import row_blocks
+from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.buffers import Array
+from aspecta.formats.files import spooled
 
 Place = Callable[[int], str]
 """Words a row's position for a message."""
 _ROWS_PER_BLOCK = 5_000
 
 
-def parse_numbers(
-    cells: pl.Series, width: int, place: Place, *, decimal_comma: bool = False
-) -> Array:
+def parse_numbers(cells: pl.Series, width: int, place: Place, decimal_comma: bool = False) -> Array:
     """Make rows of `width` numbers from a column of lists."""
     lengths = cells.list.len().fill_null(0)
     if len(odd := (lengths != width).arg_true()) or not width:
@@ -61,3 +64,31 @@ def list_matrix(column: pl.Series, place: Place, width: int | None = None) -> Ar
         width = width or (int(cells.list.len().fill_null(0).mode().sort()[-1]) if len(cells) else 0)
         blocks.append(parse_numbers(cells, width, lambda row, start=start: place(start + row)))  # type: ignore[misc]
     return np.vstack(blocks)
+
+
+def stack_rows(blocks: Iterable[Array], rows: int) -> Array:
+    """Stack blocks that are known to hold `rows` rows, in the first one's type."""
+    matrix, done = np.empty((0, 0)), 0
+    with progress("Reading vectors", rows) as advance:
+        for block in blocks:
+            if not done:
+                matrix = matrices.new_matrix((rows, block.shape[1]), block.dtype)
+            matrices.put(matrix, slice(done, done + len(block)), block)
+            done += len(block)
+            advance(len(block))
+    return matrix
+
+
+def stack_text_rows(blocks: Iterator[Array]) -> Array:
+    """Stack blocks as float32, for text, whose number of rows is known only at its end."""
+    first = next(blocks, None)
+    if first is None:
+        return np.empty((0, 0), np.float32)
+    data = spooled(np.asarray(block, np.float32).tobytes() for block in chain([first], blocks))
+    matrix = np.frombuffer(bytearray(data) if isinstance(data, bytes) else data, np.float32)
+    return matrix.reshape(-1, first.shape[1])
+
+
+def wide_frame(vectors: Vectors, rows: slice) -> pl.DataFrame:
+    """Make a frame of these rows, with float16 widened so that text and Parquet keep its value."""
+    return vectors.to_polars(rows).cast({pl.Float16: pl.Float32})

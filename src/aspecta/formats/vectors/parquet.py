@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +14,7 @@ from aspecta.compute.arrays import Floats, Ints, row_blocks
 from aspecta.data.vectors import Vectors
 from aspecta.formats.parquet import ParquetPart, ParquetTable, open_parquet
 from aspecta.formats.partitions import is_parquet
-from aspecta.formats.vectors.blocks import stack_rows, wide_frame
+from aspecta.formats.vectors.numbers import stack_rows, wide_frame
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.formats.vectors.table import frame_columns, frame_matrix, table_found
 
@@ -78,7 +77,6 @@ def read(source: VectorInput) -> RawVectors:
     matrix = stack_rows(reader.blocks(), len(table))
     # A large one is left to the workers to read.
     matrix.flags.writeable = matrices.is_in_memory(matrix)
-    # a large one is left to the workers to read
     form = "Parquet" if len(table.parts) == 1 else f"{len(table.parts):,} Parquet parts"
     return replace(table_found(source, form, columns, names, matrix), reader=reader)
 
@@ -93,13 +91,10 @@ def write_parquet(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None
         lists = pl.Series(wide[:, -vectors.dim :].to_numpy(order="c")).arr.to_list()
         return (wide if vectors.columns else wide[:, : -vectors.dim]).with_columns(vector=lists)
 
-    def frames(*_: Any) -> Iterator[pl.DataFrame]:
-        return map(frame, blocks)
-
     # A reader holds a whole row group, so they are as small as our blocks.
     group = next(matrices.blocks(vectors.matrix)).stop
     with path.open("wb") as stream:
-        scan = register_io_source(frames, schema=frame(slice(1)).schema)
+        scan = register_io_source(lambda *_: map(frame, blocks), schema=frame(slice(1)).schema)
         scan.sink_parquet(stream, row_group_size=min(group, len(vectors)))
 
 

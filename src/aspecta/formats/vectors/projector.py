@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from aspecta.base.errors import InputError
 from aspecta.data.vectors import Vectors
-from aspecta.formats.files import line_blocks, plain_name
+from aspecta.formats.delimited import Layout, open_text
+from aspecta.formats.files import plain_name
 from aspecta.formats.roles import find_named
 from aspecta.formats.spreadsheet import guarded_frame, unguarded
-from aspecta.formats.vectors.blocks import wide_frame
 from aspecta.formats.vectors.columns import INDEX_NAMES
+from aspecta.formats.vectors.numbers import wide_frame
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.formats.vectors.table import bare_matrix
 
@@ -32,8 +32,7 @@ def claims(source: VectorInput) -> bool:
 def read(source: VectorInput) -> RawVectors:
     matrix = bare_matrix(source.path, "\t")
     path = _metadata(source) or source.path
-    blocks = (block.filter(pl.col("text").str.contains(r"\S")) for block in line_blocks(path))
-    ids, labels, header = _names(filter(len, blocks), path)
+    ids, labels, header = _names(path)
     if len(ids) != len(matrix):
         raise InputError(
             f"{source} has {len(matrix):,} rows, but {path.name} has {len(ids):,}, "
@@ -44,29 +43,20 @@ def read(source: VectorInput) -> RawVectors:
     return RawVectors("TensorBoard projector", ids, matrix, (), columns, labels)
 
 
-def _names(
-    blocks: Iterator[pl.DataFrame], path: Path
-) -> tuple[pl.Series, pl.Series | None, list[str]]:
+def _names(path: Path) -> tuple[pl.Series, pl.Series | None, list[str]]:
     """Read the metadata's ids, labels and header. Other columns may be many, and are not kept."""
-    first = next(blocks, pl.DataFrame(schema={"text": pl.String}))
-    if first.is_empty() or "\t" not in first["text"][0]:  # the projector's own rule for a header
-        return pl.concat(unguarded(block["text"]) for block in chain([first], blocks)), None, []
-    header = unguarded(first["text"][:1].str.split("\t")[0]).to_list()
+    table = open_text(path, separator="\t", quoted=False)
+    header = unguarded(table.first_rows["text"][:1].str.split("\t")[0]).to_list()
+    if len(header) == 1:  # the projector's own rule: one column has no header
+        return unguarded(pl.concat(table.rows())["text"]), None, []
     ours = header[:2] == _OURS
     id_at = 0 if ours else find_named(header, "entity")
     if id_at is None:  # the first column, unless it only counts the rows
         id_at = int(INDEX_NAMES.fullmatch(header[0].strip()) is not None)
     label_at = 1 if ours else find_named(header, "label", [id_at])
-    kept: dict[int, list[pl.Series]] = {i: [] for i in (id_at, label_at) if i is not None}
-    for block in chain([first[1:]], blocks):
-        cells = block["text"].str.split("\t")
-        if len(odd := block["line"].filter(cells.list.len() != len(header))):
-            raise InputError(
-                f"{path}, line {odd[0]}: expected {len(header)} cells. Export it again."
-            )
-        for position, found in kept.items():
-            found.append(unguarded(cells.list.get(position)) + "")  # a copy frees the block
-    return pl.concat(kept[id_at]), None if label_at is None else pl.concat(kept[label_at]), header
+    kept = {"id": id_at} | ({} if label_at is None else {"label": label_at})
+    ids, *labels = map(unguarded, table.read(Layout(1, len(header), kept)).cells)
+    return ids, labels[0] if labels else None, header
 
 
 def write_projector(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
@@ -76,11 +66,11 @@ def write_projector(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> No
         for rows in blocks:
             table = wide_frame(vectors, rows)
             metadata = guarded_frame(_metadata_frame(vectors, table))
-            for stream, frame, header in (
-                (tensors, table[:, -vectors.dim :], False),
-                (names, metadata, metadata.width > 1 and not rows.start),
-            ):
-                frame.write_csv(stream, separator="\t", include_header=header, quote_style="never")
+            has_header = metadata.width > 1 and not rows.start
+            table[:, -vectors.dim :].write_csv(tensors, separator="\t", include_header=False)
+            metadata.write_csv(
+                names, separator="\t", include_header=has_header, quote_style="never"
+            )
 
 
 def _metadata_frame(vectors: Vectors, table: pl.DataFrame) -> pl.DataFrame:

@@ -16,7 +16,7 @@ from aspecta.base.errors import InputError, examples, refuse_unused
 from aspecta.compute.matrices import hstack
 from aspecta.compute.rows import Reader
 from aspecta.data.ids import Ids, check_count
-from aspecta.data.matching import match_ids
+from aspecta.data.matching import translated
 from aspecta.formats import files
 from aspecta.formats.containers import arrays, objects
 from aspecta.formats.containers.arrays import Tables
@@ -94,9 +94,8 @@ class VectorInput:
             return arrays.safetensors_tables(files.whole(self.path), self.path)
         if self.head.startswith(b"\x80") and b"\2" <= self.head[1:2] <= b"\5":
             return objects.load_pickle(files.as_stream(files.whole(self.path)), self.path)
-        if self.is_file and files.suffix(self.path) == ".json":
-            return files.read_json(self.path)
-        return None
+        is_json = self.is_file and files.suffix(self.path) == ".json"
+        return files.read_json(self.path) if is_json else None
 
     @cached_property
     def tables(self) -> Tables:
@@ -107,7 +106,9 @@ class VectorInput:
         for prefix, value in queue:
             if isinstance(value, partial):
                 found[prefix] = value
-            elif objects.is_array(value) or _is_nested_list(value) or hasattr(value, "__array__"):
+            elif is_array_like(value) or (
+                isinstance(value, list) and value and is_number_list(value[0])
+            ):
                 found[prefix] = partial(self.array, value)
             elif len(queue) < _MOST_VISITED and len(prefix) < 500:
                 queue += [(f"{prefix}.{key}".lstrip("."), v) for key, v in _children(value)]
@@ -172,10 +173,11 @@ class VectorInput:
         """Return the rows' ids: the user's, or else those in one of the `usual` files."""
         where: object = (found := self.beside(*usual, folders=folders))
         if self.ids is not None:
-            with suppress(InputError):  # the user's map may say what the trainer's numbers mean
-                if found and len(own := read_ids(found, rows)) == rows and self._explains(own):
-                    return own
             table, where = self._given(rows)
+            with suppress(InputError):  # the user's map may say what the trainer's numbers mean
+                own = Ids(read_ids(found, rows) if found and "number" in table else [])
+                if len(own) == rows and (translated(own, table) or (own, False))[1]:
+                    return own.series
             names, self.used_ids = by_number(table, where), True
         elif found:
             names = read_ids(found, rows)
@@ -193,33 +195,22 @@ class VectorInput:
         return names
 
     def renamed(self, found: RawVectors) -> RawVectors:
-        """Apply the user's ids to rows that have names: to their numbers, or as fuller spellings."""
-        own, table = Ids(found.ids), self._given(len(found.ids))[0]
-        at = match_ids(given := Ids(table["name"]), own)[0]
-        if own == given or ((at >= 0).all() and given.take(at) != own):
-            return replace(found, ids=given.take(at).series)
-        if "number" not in table and own == Ids(pl.int_range(len(table), eager=True)):
-            table = table.with_columns(number=own.series)
-        if (at < 0).any() and "number" in table and table["number"].is_unique().all():
-            at = Ids(table["number"]).positions(own)
-            if (at >= 0).all():
-                return replace(found, ids=given.take(at).series, trained_on=None)
-        when = f"on {self}, which names its own rows ({examples(own)})"
-        refuse_unused(f"{when}, unless it maps each of those numbers to a name", ids=self.ids)
-        return found
-
-    def _explains(self, own: pl.Series) -> bool:
-        table = self._given(len(own))[0]
-        is_new = "number" in table and not own.is_in(table["name"].implode()).all()
-        return is_new and own.str.contains("^[0-9]+$").all()
+        """Apply the user's ids to rows that have names: as fuller spellings, or to their numbers."""
+        if (new := translated(Ids(found.ids), self._given(len(found.ids))[0])) is None:
+            own = f"its own rows ({examples(found.ids)}), unless it is a map of those as numbers"
+            refuse_unused(f"on {self}, which names {own}", ids=self.ids)
+            return found
+        return replace(found, ids=new[0].series, trained_on=None if new[1] else found.trained_on)
 
     def _given(self, rows: int) -> tuple[pl.DataFrame, str]:
         """Read the user's ids, which may be in several files, and say where they are."""
         ids = [self.ids] if isinstance(self.ids, str | PathLike) else self.ids
         if isinstance(ids, dict):
             return id_table(ids, "ids"), "the ids given"
-        is_list = isinstance(ids, list | tuple) and 0 < len(ids) < 100
-        if ids is self.ids and not (is_list and all(map(_is_path, ids))):
+        paths = ids if isinstance(ids, list | tuple) and len(ids) < 100 else [None]
+        if ids is self.ids and not all(
+            isinstance(p, Path) or os.path.isfile(str(p)) for p in paths
+        ):  # noqa: PTH113
             return Ids(ids).series.to_frame("name"), "the ids given"
         self.side_files += (paths := [files.existing(path) for path in ids])
         tables = [read_id_table(path, rows if len(paths) == 1 else None) for path in paths]
@@ -243,16 +234,12 @@ class VectorInput:
         return [place for place in places if place.is_relative_to(bases[-1])]
 
 
-def _is_path(value: object) -> bool:
-    return isinstance(value, PathLike) or (isinstance(value, str) and os.path.isfile(value))  # noqa: PTH113
+def is_array_like(value: Any) -> bool:
+    return objects.is_array(value) or hasattr(value, "__array__")
 
 
 def is_number_list(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], float | int)
-
-
-def _is_nested_list(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and is_number_list(value[0])
 
 
 def _children(value: Any) -> list[tuple[str, Any]]:

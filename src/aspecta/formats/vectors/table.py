@@ -14,20 +14,15 @@ from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.buffers import Array
 from aspecta.formats.delimited import Layout, TextTable, open_text
 from aspecta.formats.frames import as_frame, is_frame
+from aspecta.formats.graphs.neo4j import GDS_HEADERS, gds_table
 from aspecta.formats.headers import is_title, usual_width
 from aspecta.formats.spreadsheet import unguarded, write_csv_blocks
-from aspecta.formats.vectors.blocks import stack_text_rows, wide_frame
-from aspecta.formats.vectors.columns import (
-    VectorColumns,
-    column_kind,
-    find_columns,
-    first_vector,
-    usual_kind,
-)
-from aspecta.formats.vectors.numbers import list_matrix, wide_matrix
+from aspecta.formats.vectors import columns as finding
+from aspecta.formats.vectors.columns import VectorColumns, column_kind, find_columns, usual_kind
+from aspecta.formats.vectors.numbers import list_matrix, stack_text_rows, wide_frame, wide_matrix
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 
-FILES = ("*entity_embeddings.[ct]sv", "*nodes.[ct]sv", "*.csv", "*.tsv")
+FILES = (GDS_HEADERS, "*entity_embeddings.[ct]sv", "*nodes.[ct]sv", "*.csv", "*.tsv")
 _SUMMARY = re.compile(r"(?i)(?:(?:grand |sub)?totals?|sum|summe|gesamt|average|mean|avg):*")
 _SAVED_INDEX = ("__null_dask_index__", "__index_level_0__")
 Names = list[pl.Series | None]
@@ -39,31 +34,24 @@ def claims(source: VectorInput) -> bool:
 
 
 def read(source: VectorInput) -> RawVectors:
-    frame = as_frame(source.value)
+    if is_gds := source.is_file and source.path.match(GDS_HEADERS):
+        source.side_files += sorted(source.folder.glob("nodes*.csv"))
+    frame = gds_table(source.folder, "nodes") if is_gds else as_frame(source.value)
     if frame is None and source.is_file:
         return read_delimited(source)
-    return read_frame(source, pl.DataFrame() if frame is None else frame, "a frame")
-
-
-def read_frame(source: VectorInput, frame: pl.DataFrame, form: str) -> RawVectors:
+    frame = pl.DataFrame() if frame is None else frame
     columns = frame_columns(source, frame)
     if columns.is_list and columns.id is not None:
-        frame = frame.filter(
-            _has_vector(source, frame[:, columns.id], frame[:, columns.numbers[0]])
-        )
+        frame = frame.filter(_has_vector(source, *frame[:, [columns.id, *columns.numbers]]))
     matrix = frame_matrix(frame[:, columns.numbers], str(source), columns.is_list)
-    names = [
-        None if i is None else frame[:, i].cast(pl.String) for i in (columns.id, columns.label)
-    ]
-    return table_found(source, form, columns, names, matrix)
+    names = [None if i is None else frame[:, i] for i in (columns.id, columns.label)]
+    return table_found(source, "Neo4j GDS" if is_gds else "a table", columns, names, matrix)
 
 
 def _has_vector(where: object, ids: pl.Series, lists: pl.Series) -> pl.Series:
     """Find the rows with a vector. A table of nodes may have others, and APOC's also has edges."""
     if len(lacking := ids.filter(lists.is_null()).drop_nulls()):
-        log.warning(
-            f"{where}: {len(lacking):,} ids have no vector and are left out ({examples(lacking)})."
-        )
+        log.warning(f"{where}: {len(lacking):,} ids with no vector are left out.")
     return lists.is_not_null()
 
 
@@ -123,7 +111,7 @@ def read_delimited(source: VectorInput, separator: str | None = None) -> RawVect
 
 def _find_layout(table: TextTable) -> Layout:
     """Find the first vector and the header above it. The columns are chosen later."""
-    top, start = table.top, first_vector(table)
+    top, start = table.top, finding.first_vector(table)
     if start is None:
         raise InputError(
             f"{table.place(0)}: expected an id and numbers, but found "

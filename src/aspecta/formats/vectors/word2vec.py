@@ -15,9 +15,8 @@ from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.buffers import Array
 from aspecta.formats.delimited import Block, parse_csv
 from aspecta.formats.files import line_blocks, suffix, whole
-from aspecta.formats.vectors.blocks import stack_text_rows
 from aspecta.formats.vectors.columns import is_id_heading
-from aspecta.formats.vectors.numbers import parse_numbers
+from aspecta.formats.vectors.numbers import parse_numbers, stack_text_rows
 from aspecta.formats.vectors.side_names import read_side_names, write_side_names
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.formats.vectors.table import bare_matrix, read_delimited
@@ -82,11 +81,8 @@ def write_word2vec(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> Non
                 stream.writelines(b"%s %s\n" % (key.encode(), row.tobytes()) for key, row in pairs)
             else:
                 table = pl.DataFrame(rows, orient="row").insert_column(0, keys)
-                stream.write(
-                    table.write_csv(
-                        separator=" ", include_header=False, quote_style="never"
-                    ).encode()
-                )
+                text = table.write_csv(separator=" ", include_header=False, quote_style="never")
+                stream.write(text.encode())
     write_side_names(vectors, path)
 
 
@@ -126,9 +122,8 @@ def _read_text(source: VectorInput, width: int, *, counted: bool) -> tuple[pl.Se
             rows = block.with_columns(text.str.strip_chars(" \t")).filter(text != "")
             rows, skip = rows[int(skip) :], skip and rows.is_empty()
             if len(rows):
-                key, table = _parse_simple_rows(rows["text"], width) or _parse_from_right(
-                    source, rows, width
-                )
+                simple = _parse_simple_rows(rows["text"], width)
+                key, table = simple or _parse_from_right(source.path, rows, width)
                 keys.append(key)
                 yield table
 
@@ -150,11 +145,9 @@ def _parse_simple_rows(lines: pl.Series, width: int) -> tuple[pl.Series, Array] 
     return (table["0"], matrix) if len(table) == len(lines) and np.isfinite(matrix).all() else None
 
 
-def _parse_from_right(
-    source: VectorInput, rows: pl.DataFrame, width: int
-) -> tuple[pl.Series, Array]:
+def _parse_from_right(path: Path, rows: pl.DataFrame, width: int) -> tuple[pl.Series, Array]:
     """Take each row's last `width` cells as its numbers, so that a key may hold spaces."""
-    block = Block(rows, f"{source}, line", rows["line"])
+    block = Block(rows, f"{path}, line", rows["line"])
     cells = rows["text"].str.extract_all(r"[^ \t]+[ \t]*")
     values = cells.list.slice(1).list.tail(width).list.eval(pl.element().str.strip_chars_end())
     matrix = parse_numbers(values, width, block.place)
