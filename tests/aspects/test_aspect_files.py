@@ -3,7 +3,7 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from planted import graph_of
+from planted import graph_of, make_world
 
 import aspecta
 from aspecta.aspects.files import label_from_file
@@ -190,3 +190,16 @@ def test_literals_are_categories_or_named_ranges(labels, tmp_path):
 def test_a_faulty_file_is_named_with_its_remedy(labels, jobs, aspect, message):
     with pytest.raises(aspecta.InputError, match=f"aspects.toml.*{message}"):
         labels(jobs, aspect)
+
+
+def test_thresholds_are_refused_beside_a_file_that_leaves_nothing_to_mine(tmp_path):
+    world, path = make_world(size=150), tmp_path / "aspects.toml"
+    graph = aspecta.read_graph(world.triples)
+    path.write_text('class = "all"\n[[aspect]]\nrelation = "gender"\nvalues = ["female"]\n')
+    with pytest.raises(aspecta.InputError, match=r"--min-count .* no effect"):
+        aspecta.fit(graph, world.vectors, aspects=path, min_count=5)
+    path.write_text('class = "all"\n[[aspect]]\nrelation = "gender"\n')
+    assert (
+        aspecta.fit(graph, world.vectors, aspects=path, min_count=5, probe="linear").class_id
+        == "all"
+    )

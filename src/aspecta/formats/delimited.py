@@ -11,7 +11,7 @@ import polars as pl
 
 from aspecta.base.errors import InputError, examples, refuse_unused
 from aspecta.formats import dialects
-from aspecta.formats.files import holds_byte, line_blocks, text_block_size
+from aspecta.formats.files import chunks_of, line_blocks, text_block_size
 
 COMMENT = "^#(?:$|[ #])"
 """Opens a comment line. `#tag` does not: it may be an id whose row is short."""
@@ -223,7 +223,7 @@ def open_text(path: Path, width: int = 2, **options: Any) -> TextTable:
         table, separator = replace(table, skip_lines=lines["line"][0]), separator or declared[1]
     separator = separator or dialects.find_separator(path, lines["text"], width)
     separator, quoted = dialects.named_separator(separator), given.quoted
-    if quoted is None and separator != " " and holds_byte(path, b'"'):
+    if quoted is None and separator != " " and any(b'"' in chunk for chunk in chunks_of(path)):
         quoted = dialects.quotes_enclose_cells(table.lines(), separator)
     table = replace(table, separator=separator, quoted=bool(quoted))
     if table.first_rows.is_empty():

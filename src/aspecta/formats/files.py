@@ -119,11 +119,7 @@ def first_bytes(path: Path, count: int = 1 << 16) -> bytes:
         return stream.read(count)
 
 
-def holds_byte(path: Path, byte: bytes) -> bool:
-    return any(byte in chunk for chunk in _chunks(path))
-
-
-def _chunks(path: Path) -> Iterator[bytes]:
+def chunks_of(path: Path) -> Iterator[bytes]:
     with opened(path) as stream:
         while chunk := stream.read(_BLOCK):
             check_growth(path, stream.tell())
@@ -133,7 +129,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
 def whole(path: Path) -> Buffer:
     """Return all of a file's bytes: mapped, unless they are compressed and few."""
     if path.suffix.lower() in (*_OPENERS, *WORKBOOKS) or not path.stat().st_size:
-        return spooled(_chunks(path))
+        return spooled(chunks_of(path))
     with path.open("rb") as stream:
         return mapping.map_file(stream, path)
 
@@ -141,7 +137,7 @@ def whole(path: Path) -> Buffer:
 def spooled(chunks: Iterable[bytes]) -> Buffer:
     """Join the chunks in memory if they are small, or else in a mapped temporary file."""
     most, scratch = sizes().bytes_in_memory, mapping.scratch_folder.get() or tempfile.gettempdir()
-    with tempfile.SpooledTemporaryFile(most, dir=scratch) as file:
+    with tempfile.SpooledTemporaryFile(most, dir=str(scratch)) as file:
         for chunk in chunks:
             try:
                 file.write(chunk)

@@ -35,9 +35,8 @@ def find_layout(table: TextTable, roles: Roles, options: TableOptions) -> Layout
     if len(filled) < needed or (ragged and not header):
         filled = list(range(needed))
     if options.columns:
-        found = naming.require_chosen(
-            header or [""] * max(widths), options.columns, table.place(row)
-        )
+        names = header or [""] * max(widths)
+        found = naming.require_chosen(names, options.columns, table.place(row))
     columns = choose_columns(table.place(row), header, roles, found or [None] * needed, filled)
     used = max(columns.values()) + 1
     if header:
@@ -62,10 +61,9 @@ def _first_row(table: TextTable, roles: Roles, options: TableOptions) -> tuple[i
     found = match_roles(table.top[row], roles)
     if options.header is not False and (numbered := _numbered_columns(table, row)):
         return row, list(numbered) if len(numbered) == len(found) else found
-    is_nodes = (
-        roles is TRIPLES and naming.is_node_header(table.top[row]) and not _recurs(table, row)
-    )
-    if options.header or (options.header is None and (by_name or is_nodes)):
+    is_nodes = roles is TRIPLES and naming.is_node_header(table.top[row])
+    is_header = by_name or (is_nodes and not _recurs(table, row))
+    if options.header or (options.header is None and is_header):
         return row, found
     if options.header is None and _may_be_header(table, row, roles, found):
         if len(table.top[row]) == 3 == len(found) and found.count(None) == 1:
@@ -186,12 +184,9 @@ def _check_not_short(table: TextTable, start: int, roles: Roles) -> None:
         is_count = text.isdecimal() and text == str(sum(map(len, table.rows())) - start)
         if text.startswith("#") or is_count:
             continue
-        if (
-            row >= TITLE_ROWS
-            or _occurs(table, text, row)
-            or sum(_occurs(table, part, row) for part in parts if part) * 2 > len(parts)
-            or (len(parts) == 1 and len(roles.names) == 2 and len(table.top[start]) == 2)
-        ):
+        is_pair = len(parts) == 1 and len(roles.names) == 2 and len(table.top[start]) == 2
+        known = sum(_occurs(table, part, row) for part in parts if part)
+        if row >= TITLE_ROWS or is_pair or known * 2 > len(parts) or _occurs(table, text, row):
             raise InputError(
                 f"{table.place(row)}: expected {roles}, but found only {text[:80]!r}. "
                 "Complete the row; if it is a title, delete it or add a header below it."

@@ -13,21 +13,13 @@ from aspecta.compute import matrices
 from aspecta.compute.arrays import row_blocks
 from aspecta.formats.containers.arrays import NPY_MARK, read_npy
 from aspecta.formats.containers.objects import load_pickle
-from aspecta.formats.files import (
-    as_stream,
-    first_bytes,
-    plain_name,
-    read_json,
-    read_lines,
-    suffix,
-    whole,
-)
+from aspecta.formats.files import as_stream, first_bytes, read_json, read_lines, suffix, whole
 from aspecta.formats.headers import TITLE_ROWS
-from aspecta.formats.partitions import is_parquet
+from aspecta.formats.parquet import is_parquet
 from aspecta.formats.roles import find_named, words
 from aspecta.formats.tables import read_whole
 
-_NUMBER_FIRST = r"_ids\.del$|^(?:entities|relations)\.(?:tsv|dict)$|_to_id\.tsv$"
+_NUMBER_FIRST = r"_ids\.del\b|^(?:entities|relations)\.(?:tsv|dict)\b|_to_id\.tsv\b"
 _MEAN_NAME = 1000
 _ROW_WORDS = ("index", "idx", "row")
 _TEXT = pl.col("text")
@@ -138,7 +130,7 @@ def _from_map(lines: pl.DataFrame, path: Path) -> pl.DataFrame | None:
     for separator in "\t,|; ":
         mark, number = pl.escape_regex(separator), r' *"?(?P<number>[0-9]+)"? *'
         patterns = [f"^(?P<name>.*){mark}{number}{mark}?$", f"^{number}{mark}(?P<name>.*?){mark}?$"]
-        is_number_first = bool(re.search(_NUMBER_FIRST, plain_name(path).name))
+        is_number_first = bool(re.search(_NUMBER_FIRST, path.name))
         readings = []
         for pattern in patterns[:: -1 if is_number_first else 1]:
             if lines["text"].str.contains(pattern).all():

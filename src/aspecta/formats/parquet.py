@@ -1,19 +1,29 @@
-"""A Parquet table, in one file or in parts, read a block of rows at a time."""
+"""A Parquet table, in one file or in parts as Spark writes them, read a block of rows at a time."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from urllib.parse import unquote
 
 import polars as pl
 
 from aspecta.base.errors import InputError, examples
 from aspecta.compute.rows import FileVersion
 from aspecta.data.ids import check_count
-from aspecta.formats.files import check_growth, is_packed, whole
-from aspecta.formats.partitions import Keys, contents, part_files
+from aspecta.formats.files import check_growth, first_bytes, is_packed, whole
+
+Keys = dict[str, str | None]
+"""The columns that folders called `name=value` stand for. Values stay text."""
+_SUFFIXES = (".parquet", ".parq", ".pq")
+_NULL = "__HIVE_DEFAULT_PARTITION__"
+_NOT_JUST_PARTS = {
+    "_delta_log": "is a Delta table, which keeps deleted rows. Save it as plain Parquet.",
+    ".hoodie": "is a Hudi table, which keeps deleted rows. Save it as plain Parquet.",
+    "_temporary": "holds _temporary, so the job that writes it has not finished. Run it again.",
+}
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,60 @@ def open_parquet(path: Path, only: Collection[Path] | None = None) -> ParquetTab
             )
     check_count(sum(part.rows for part, _ in found), "rows", path)
     return ParquetTable(path, [part for part, _ in found], columns)
+
+
+def is_parquet(path: Path) -> bool:
+    """Tell whether this is a Parquet file, or a folder with parts in it."""
+    return bool(part_entries(path)) if path.is_dir() else first_bytes(path, 5) == b"PAR1\x15"
+
+
+def part_entries(folder: Path) -> list[Path]:
+    """List a folder's Parquet files and `name=value` folders, with `part.2` before `part.10`."""
+    return [p for p in _visible(folder) if ("=" in p.name if p.is_dir() else _is_part(p))]
+
+
+def named_alike(entries: Iterable[Path]) -> bool:
+    """Tell whether names differ only in numbers and UUIDs, or `name=value` folders in value."""
+    drop = re.compile(r"(?<![a-z])[0-9a-f]+(?![a-z])|[\W\d_]")
+    names = (p.name.split("=")[0] if p.is_dir() else drop.sub("", p.name.lower()) for p in entries)
+    return len(set(names)) == 1
+
+
+def part_files(entries: Iterable[Path], keys: Keys) -> Iterator[tuple[Path, Keys]]:
+    """Yield every file at or below these entries, with the columns that its folders give it."""
+    for path in entries:
+        if not path.is_dir():
+            yield path, keys
+            continue
+        name, is_key, value = map(unquote, path.name.partition("="))
+        if not is_key or name in keys:
+            raise InputError(
+                f"{path} lies among the parts of a table, but is not called name=value for a "
+                "column of its own. Rename it, or move it away."
+            )
+        yield from part_files(contents(path), keys | {name: None if value == _NULL else value})
+
+
+def contents(folder: Path) -> list[Path]:
+    """List the parts and subfolders of a table's folder. Refuse a Delta, Hudi or unfinished one."""
+    for marker, problem in _NOT_JUST_PARTS.items():
+        if (folder / marker).is_dir() and any((folder / marker).iterdir()):
+            raise InputError(f"{folder} {problem}")
+    return [path for path in _visible(folder) if path.is_dir() or _is_part(path)]
+
+
+def _is_part(path: Path) -> bool:
+    """Tell a part by its suffix, or by its content: Hive and Athena give theirs no suffix."""
+    return path.suffix.lower() in _SUFFIXES if path.suffix else path.is_file() and is_parquet(path)
+
+
+def _visible(folder: Path) -> list[Path]:
+    def natural(path: Path) -> list[str | int]:
+        pieces = re.split("([0-9]+)", path.name)
+        return [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)]
+
+    shown = (path for path in folder.iterdir() if not re.match(r"\.|_[^=]*$", path.name))
+    return sorted(sorted(shown), key=natural)
 
 
 def _footer(path: Path, keys: Keys) -> tuple[ParquetPart, list[str]]:

@@ -29,9 +29,7 @@ COLUMN_NAMES = {
 ABSENT = -1
 """The position of the relation in an edge table that has only one, and so no column for it."""
 _FILLERS = {"id", "name", "label", "uri", "iri", "entity", "node", "type", "class", "column"}
-_NEO4J_ROLE = re.compile(
-    r".*(:(?:START_|END_)?ID|:LABEL|:TYPE)(?:\((.*)\))?|(_(?:id|labels|start|end|type))"
-)
+_NEO4J = r".*(:(?:START_|END_)?ID|:LABEL|:TYPE)(?:\((.*)\))?|(_(?:id|labels|start|end|type))"
 _DATATYPE = re.compile(r":(?i:token|string|int|long|float|double|boolean|date)(?:_seq|\[\])?$")
 
 
@@ -61,12 +59,12 @@ def untyped(name: str) -> str:
 
 def id_space(name: str) -> str | None:
     """Return the group within which Neo4j's ids are unique, as in `:ID(Movie)`."""
-    return marked[2] if (marked := _NEO4J_ROLE.fullmatch(name[:200])) else None
+    return marked[2] if (marked := re.fullmatch(_NEO4J, name[:200])) else None
 
 
 def words(name: str) -> list[str]:
     """Split a column's name into words, so that `Head ID`, `headId` and `head_id` are alike."""
-    if marked := _NEO4J_ROLE.fullmatch(name[:200]):
+    if marked := re.fullmatch(_NEO4J, name[:200]):
         return [(marked[1] or marked[3]).lower()]
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", untyped(name[:200])).lower())
 

@@ -19,8 +19,7 @@ from aspecta.formats import roles as naming
 from aspecta.formats.delimited import COMMENT, Block, Layout, TableOptions, open_text, stripped
 from aspecta.formats.files import existing, short_name
 from aspecta.formats.frames import as_frame
-from aspecta.formats.parquet import ParquetTable, open_parquet
-from aspecta.formats.partitions import is_parquet
+from aspecta.formats.parquet import ParquetTable, is_parquet, open_parquet
 from aspecta.formats.roles import SIDE_TABLES, TRIPLES, Roles, choose_columns, match_roles
 
 SPLIT_NAMES = {

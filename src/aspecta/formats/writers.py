@@ -18,15 +18,14 @@ from aspecta.base.folders import is_in_result, output_file
 from aspecta.base.notes import progress
 from aspecta.base.sizes import sizes
 from aspecta.compute import matrices
-from aspecta.compute.arrays import Floats
 from aspecta.compute.mapping import working_in
 from aspecta.data.ids import Ids
 from aspecta.data.vectors import Vectors
 from aspecta.formats.vectors import find_vectors
 from aspecta.formats.vectors.arrays import write_npz
+from aspecta.formats.vectors.own import side_path
 from aspecta.formats.vectors.parquet import write_parquet
 from aspecta.formats.vectors.projector import write_projector
-from aspecta.formats.vectors.side_names import side_path
 from aspecta.formats.vectors.source import VectorInput
 from aspecta.formats.vectors.table import write_table
 from aspecta.formats.vectors.word2vec import write_word2vec
@@ -82,9 +81,14 @@ def write_file(
 
 
 def _write(vectors: Vectors, draft: Path, target: Path) -> None:
+    def blocks() -> Iterator[slice]:
+        for rows in matrices.blocks(vectors.matrix):
+            yield rows
+            advance(len(vectors.matrix[rows]))
+
     try:
         with progress("Writing vectors", len(vectors)) as advance:
-            WRITERS[draft.suffix.lower()](vectors, draft, _counted(vectors.matrix, advance))
+            WRITERS[draft.suffix.lower()](vectors, draft, blocks())
     except (OSError, pl.exceptions.ComputeError) as error:
         number = re.search(r"(?:Errno|os error) (\d+)", str(error))  # Polars wraps the error
         reason = os.strerror(int(number[1])) if number else str(error).partition("\n")[0]
@@ -121,12 +125,6 @@ def _work_folder(path: Path) -> Iterator[Path]:
             yield place / "new"
     finally:
         shutil.rmtree(place, ignore_errors=True)
-
-
-def _counted(matrix: Floats, advance: Callable[[float], None]) -> Iterator[slice]:
-    for rows in matrices.blocks(matrix):
-        yield rows
-        advance(len(matrix[rows]))
 
 
 def _check_replaceable(

@@ -166,7 +166,5 @@ def _pairs(items: list[Any]) -> dict[Any, Any]:
 
 def _key(value: Any) -> Any:
     """Keep a plain dict key, and wrap any other, since hashing it could take for ever."""
-    is_plain = isinstance(value, str | bytes) or (
-        isinstance(value, int) and value.bit_length() < 60
-    )
-    return value if is_plain else Record("key", value)
+    is_small = isinstance(value, int) and value.bit_length() < 60
+    return value if is_small or isinstance(value, str | bytes) else Record("key", value)

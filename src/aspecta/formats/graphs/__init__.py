@@ -22,8 +22,7 @@ from aspecta.formats.files import existing, is_file, short_name
 from aspecta.formats.graphs import edges, folder, neo4j, networkx_graph, numbered, ogb, rdf
 from aspecta.formats.graphs.nodes import listed_values, read_nodes, with_nodes
 from aspecta.formats.graphs.parts import GraphTables, assemble, join_splits, tables_of
-from aspecta.formats.parquet import ParquetTable, open_parquet
-from aspecta.formats.partitions import is_parquet
+from aspecta.formats.parquet import ParquetTable, is_parquet, open_parquet
 from aspecta.formats.roles import SIDE_TABLES
 from aspecta.formats.tables import read_table
 

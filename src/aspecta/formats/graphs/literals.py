@@ -44,16 +44,14 @@ def parse_literals(values: pl.DataFrame) -> pl.DataFrame:
     return values.select(*LITERAL_SCHEMA.names(), *extra)
 
 
-def in_one_unit(literals: pl.DataFrame) -> pl.DataFrame:
+def one_unit(literals: pl.DataFrame) -> pl.DataFrame:
     """Leave as text each number whose unit is not the commonest of its relation."""
     if "unit" not in literals or literals["unit"].is_null().all():
         return literals
     unit = pl.when(kind="number").then(pl.col("unit").cast(pl.String).fill_null(""))
     is_odd = unit != unit.drop_nulls().mode().min().over("relation")
-    return literals.with_columns(
-        kind=pl.when(is_odd).then(pl.lit("text")).otherwise("kind"),
-        number=pl.when(is_odd).then(None).otherwise("number"),
-    )
+    kind = pl.when(is_odd).then(pl.lit("text")).otherwise("kind")
+    return literals.with_columns(kind=kind, number=pl.when(kind != "text").then("number"))
 
 
 def language_rank() -> pl.Expr:
@@ -67,9 +65,8 @@ def name_literals(literals: pl.DataFrame) -> pl.DataFrame:
     """Return rows of id and label, the best first. The literals need not have a `language`."""
     relations = literals["relation"].unique().cast(pl.String)
     local = relations.str.extract(r"([^/#:]+)$").str.to_lowercase()
-    naming = pl.DataFrame({"relation": relations, "local": local}).filter(
-        pl.col("local").is_in(_LOCAL_NAMES), ~pl.col("relation").is_in(_HONORIFICS)
-    )
+    is_name = local.is_in(_LOCAL_NAMES) & ~relations.is_in(_HONORIFICS)
+    naming = pl.DataFrame({"relation": relations, "local": local}).filter(is_name)
     rows = literals.filter(pl.col("relation").is_in(naming["relation"].to_list()))
     rows = rows.cast({"relation": pl.String}).join(naming, on="relation")
     # Titles that mostly repeat, such as "Dr" or "Manager", tell nobody apart.

@@ -11,12 +11,12 @@ from aspecta.base.notes import log
 from aspecta.data.alignment import aligned_table
 from aspecta.formats.graphs.literals import parse_literals
 from aspecta.formats.graphs.parts import GraphTables
-from aspecta.formats.roles import find_named, id_space, untyped
+from aspecta.formats.roles import find_named, id_space, untyped, words
 from aspecta.formats.tables import read_whole
 
 _ROLES = pl.Schema(dict.fromkeys(["entity", ":class", ":label", ":scope"], pl.String))
 _NO_ATTRIBUTE = r"(?i)(?:dim|emb\w*|[vxf])?[_ ]?\d+|index|.*:ignore|.*:(?:float|double)\[\]"
-_VECTOR = r"^(?:-?\d*\.\d[-+\deE]*[\s,;|]+){2}|^\[[-+\d.eE\s,]*\]$"
+_IS_VECTOR = pl.col("text").str.contains(r"^(?:-?\d*\.\d[-+\deE]*[\s,;|]+){2}|^\[[-+\d.eE\s,]*\]$")
 _ITEM = r"""'[^']*'|"[^"]*"|[^\[\],\s][^\[\],]*"""
 _SCOPE, _LABEL = pl.coalesce(":scope", ":class"), pl.col(":label")
 _SCOPED = pl.concat_str(_SCOPE, "entity", separator=":", ignore_nulls=True).alias("entity")
@@ -36,18 +36,13 @@ def read_nodes(source: Any) -> pl.DataFrame:
         )
     block.refuse(table[:, key].is_null(), "the id is empty. Complete or delete the row.")
     # A column called `label` holds classes, as in Neo4j, if it mostly repeats.
-    both = find_named(
-        [name if name.lower().strip("~") == "label" else "" for name in header], "label"
-    )
+    both = next((i for i, name in enumerate(header) if words(name) == ["label"]), None)
     repeats = both is not None and table[:, both].n_unique() * 2 <= len(table)
     kind = find_named(header, "class", [key, None if repeats else both])
     label = find_named(header, "label", [key, kind])
-    roles = {
-        role: table[:, i]
-        for role, i in zip(_ROLES, (key, kind, label), strict=False)
-        if i is not None
-    }
-    rest = [name for i, name in enumerate(header) if i not in (key, kind, label)]
+    found = {"entity": key, ":class": kind, ":label": label}
+    roles = {role: table[:, i] for role, i in found.items() if i is not None}
+    rest = [name for i, name in enumerate(header) if i not in found.values()]
     roles |= {f"@{name}": table[name] for name in rest if not re.fullmatch(_NO_ATTRIBUTE, name)}
     return _complete(pl.DataFrame(roles | {":scope": id_space(header[key])}))
 
@@ -60,26 +55,19 @@ def with_nodes(parts: GraphTables, tables: dict[str, pl.DataFrame]) -> GraphTabl
             ends[end] = triples.select(entity=end, **about)
     described = [_complete(table.unique(maintain_order=True)) for table in ends.values()]
     if len(ends) == 2 and _counts_within_types(pl.concat(described)):
-        triples = triples.with_columns(
-            **{e: _complete(t).select(_SCOPED)[:, 0] for e, t in ends.items()}
-        )
+        scoped = (_complete(table).select(_SCOPED.alias(end))[end] for end, table in ends.items())
+        triples = triples.with_columns(scoped)
         described = [table.with_columns(_SCOPED) for table in described]
         tables = {name: table.with_columns(_SCOPED) for name, table in tables.items()}
     types, labels, literals = [*parts.types], [*parts.labels], [*parts.literals]
-    for nodes in [
-        *(aligned_table(t, triples, types, name) for name, t in tables.items()),
-        *described,
-    ]:
-        types.append(
-            listed_values(nodes.select("entity", pl.col(":class").alias("class")), "class")
-        )
+    aligned = [aligned_table(table, triples, types, name) for name, table in tables.items()]
+    for nodes in [*aligned, *described]:
+        types.append(listed_values(nodes["entity", ":class"].rename({":class": "class"}), "class"))
         labels.append(nodes.select(id="entity", label=_LABEL).drop_nulls())
         for name in nodes.columns[len(_ROLES) :]:
             cells = nodes.select("entity", text=name, relation=pl.lit(untyped(name[1:])))
-            cells = cells.filter(~pl.col("text").str.contains(_VECTOR))
-            literals.append(
-                parse_literals(listed_values(cells, "text", "|" + ";" * ("[]" in name)))
-            )
+            cells, marks = cells.filter(~_IS_VECTOR), "|;" if name.endswith("[]") else "|"
+            literals.append(parse_literals(listed_values(cells, "text", marks)))
     triples = triples.select(pl.exclude("^.*:.*$"))
     return replace(parts, triples=triples, types=types, labels=labels, literals=literals)
 

@@ -41,9 +41,7 @@ def read(source: Path, options: TableOptions) -> GraphTables:
     entities, relations = (_names(folder, name) for name in (scheme.entities, scheme.relations))
     files = {split: find_file(folder, name) for split, name in enumerate(scheme.splits)}
     options.refuse(f"the numbered triples of {scheme.tool}", "columns")
-    paths = {
-        split: path for split, path in files.items() if path and source in (path, *path.parents)
-    }
+    paths = {i: path for i, path in files.items() if path and source in (path, *path.parents)}
     tables = {split: read_numbers(path, 3) for split, path in paths.items()}
     order = _order(paths[0], scheme, list(tables.values()), len(relations), options)
     splits = []
@@ -57,10 +55,8 @@ def read(source: Path, options: TableOptions) -> GraphTables:
 def named(numbers: Block, position: int, names: pl.Series, role: str) -> pl.Series:
     """Replace a column of numbers by their names."""
     codes = numbers.cells.to_series(position)
-    numbers.refuse(
-        codes >= len(names),
-        f"the {role} is not among its map's {len(names):,} names. Use the maps made with this file.",
-    )
+    problem = f"the {role} is not among its map's {len(names):,} names."
+    numbers.refuse(codes >= len(names), f"{problem} Use the maps made with this file.")
     return names.gather(codes)
 
 

@@ -7,8 +7,9 @@ import polars as pl
 
 from aspecta.formats.files import find_file
 from aspecta.formats.graphs.numbered import named, read_numbers
-from aspecta.formats.graphs.parts import GraphTables
+from aspecta.formats.graphs.parts import GraphTables, text_table
 from aspecta.formats.id_files import read_ids
+from aspecta.formats.roles import TRIPLES
 
 
 def claims(source: Any) -> bool:
@@ -16,7 +17,7 @@ def claims(source: Any) -> bool:
 
 
 def read(source: Path) -> GraphTables:
-    raw, tables = _raw(source), []
+    raw, tables, classes = _raw(source), [], {}
 
     def names(path: Path, position: int, pattern: str) -> pl.Series:
         numbers = read_numbers(path, 1 + path.name.startswith("edge.csv"))
@@ -29,18 +30,16 @@ def read(source: Path) -> GraphTables:
             kinds = find_file(raw, "edge_reltype.csv")
             head, tail = (names(path, position, "nodeidx2*") for position in (0, 1))
             relation = names(kinds, 0, "reltype2*") if kinds else "linked to"
-            columns = {"head": head, "relation": relation, "tail": tail}
         else:
             first, relation, second = path.parent.name.split("___", 2)
             head, tail = names(path, 0, f"{first}_entidx2*"), names(path, 1, f"{second}_entidx2*")
-            columns = {
-                "head": f"{first}:" + head,
-                "relation": relation,
-                "tail": f"{second}:" + tail,
-            }
-            columns |= {"head:class": first, "tail:class": second}
-        tables.append(pl.DataFrame(columns).cast(pl.Categorical))
-    return GraphTables("OGB's training edges", pl.concat(tables or [pl.DataFrame()]))
+            head, tail = f"{first}:" + head, f"{second}:" + tail
+            classes = {"head:class": first, "tail:class": second}
+        table = pl.DataFrame({"head": head, "relation": relation, "tail": tail, **classes})
+        tables.append(table.cast(pl.Categorical))
+    return GraphTables(
+        "OGB's training edges", pl.concat(tables or [text_table([], *TRIPLES.names)])
+    )
 
 
 def _raw(source: Path) -> Path:

@@ -4,21 +4,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from aspecta.base import names
 from aspecta.base.notes import log
-from aspecta.data.codes import compact
+from aspecta.compute.arrays import Ints
+from aspecta.data.codes import closed_types, compact
 from aspecta.data.graph import LITERAL_SCHEMA, Graph, build_graph
 from aspecta.data.ids import bare_iris
-from aspecta.formats.graphs.anonymous import OWL, without_anonymous_classes
-from aspecta.formats.graphs.literals import (
-    in_one_unit,
-    language_rank,
-    name_literals,
-    parse_literals,
-)
+from aspecta.formats.graphs.literals import language_rank, name_literals, one_unit, parse_literals
 
+type Relations = dict[str, list[str]]
+_OWL = "http://www.w3.org/2002/07/owl#"
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 _WIKIDATA = "http://www.wikidata.org/prop/direct/"
@@ -31,10 +29,11 @@ STANDARD_RELATIONS = {
         *("http://schema.org/name", "https://schema.org/name", "schema:name"),
     ],
     "literals": [],
-    "equivalent": [f"{OWL}equivalentClass", "owl:equivalentClass"],
+    "equivalent": [f"{_OWL}equivalentClass", "owl:equivalentClass"],
 }
 STATEMENT_SCHEMA = dict.fromkeys(["head", "relation", "tail", "datatype", "language"], pl.String)
 """`datatype` is null exactly when the tail is an entity."""
+_NO_CLASS = rf"^_:|^(?:owl:|{_OWL})(?:Restriction|Axiom|AllDisjoint\w+|AllDifferent)$"
 _RELATION = pl.col("relation")
 
 
@@ -66,16 +65,10 @@ def tables_of(graph: Graph) -> GraphTables:
     subclass = {"child": classes[graph.subclass[:, 0]], "parent": classes[graph.subclass[:, 1]]}
     literals = graph.literals.with_columns(entity=entities[graph.literals["entity"]])
     named = name_literals(literals)
-    return GraphTables(
-        "a graph",
-        graph.as_text(graph.triples).with_columns(split=graph.split),
-        [pl.DataFrame(types)],
-        [pl.DataFrame(subclass)],
-        [graph.labels.join(named, on=["id", "label"], how="anti", maintain_order="left")],
-        [literals],
-        graph.type_relations,
-        [graph.labels],
-    )
+    stated = graph.labels.join(named, on=["id", "label"], how="anti", maintain_order="left")
+    triples = graph.as_text(graph.triples).with_columns(split=graph.split)
+    tables = [pl.DataFrame(types)], [pl.DataFrame(subclass)], [stated], [literals]
+    return GraphTables("a graph", triples, *tables, graph.type_relations, [graph.labels])
 
 
 def from_statements(form: str, blocks: Iterable[pl.DataFrame]) -> GraphTables:
@@ -105,7 +98,7 @@ def join_splits(splits: Sequence[tuple[int, GraphTables]]) -> GraphTables:
     return replace(splits[0][1], triples=pl.concat(tables, how="diagonal"), **others)
 
 
-def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Graph:
+def assemble(parts: GraphTables, name: str, named: Relations) -> Graph:
     """Move the triples that state types, hierarchy, labels or values to their tables, and encode.
 
     `named` holds the user's relations for each key of STANDARD_RELATIONS.
@@ -113,9 +106,7 @@ def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Grap
     triples = compact(parts.triples)
     none = LITERAL_SCHEMA.to_frame().with_columns(language=pl.lit(""))
     literals = pl.concat([none, *parts.literals], how="diagonal_relaxed")
-    literals = in_one_unit(literals).with_columns(
-        map(bare_iris, literals.select("entity", "relation"))
-    )
+    literals = one_unit(literals).with_columns(map(bare_iris, literals["entity", "relation"]))
     present = pl.concat(t["relation"].unique().cast(pl.String) for t in (triples, literals))
     meant = _special_relations(present.unique().sort(), named, parts)
     moved = [relation for relations in meant.values() for relation in relations]
@@ -139,7 +130,7 @@ def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Grap
     equal = stated.filter(_RELATION.is_in(meant["equivalent"]))
     both_ways = [equal.select(child=a, parent=b) for a, b in (("head", "tail"), ("tail", "head"))]
     parts = replace(parts, subclass=[*parts.subclass, *both_ways])
-    if present.is_in([f"{OWL}sameAs", "owl:sameAs"]).any():
+    if present.is_in([f"{_OWL}sameAs", "owl:sameAs"]).any():
         log.info("owl:sameAs is read as an ordinary relation, and merges no entities.")
     values = stated.filter(_RELATION.is_in(meant["literals"]))
     values = parse_literals(values.select(entity="head", relation="relation", text="tail"))
@@ -155,14 +146,32 @@ def assemble(parts: GraphTables, name: str, named: dict[str, list[str]]) -> Grap
         literals=literals.select(LITERAL_SCHEMA.names()),
         type_relations=tuple(dict.fromkeys([*parts.type_relations, *meant["types"]])),
     )
-    return without_anonymous_classes(graph)
+    return _without_anonymous_classes(graph)
 
 
-def _special_relations(
-    present: pl.Series, named: dict[str, list[str]], parts: GraphTables
-) -> dict[str, list[str]]:
+def _without_anonymous_classes(graph: Graph) -> Graph:
+    """Drop blank nodes and OWL's own devices. Named classes keep their named ancestors."""
+    is_named = ~graph.classes.series.str.contains(_NO_CLASS).to_numpy()
+    if is_named.all():
+        return graph
+    new_codes = np.cumsum(is_named, dtype=graph.types.dtype) - 1
+
+    def named(pairs: Ints) -> Ints:
+        pairs = pairs[is_named[pairs[:, 1]]]
+        return np.stack([pairs[:, 0], new_codes[pairs[:, 1]]]).T  # columns stay contiguous
+
+    from_named = is_named[graph.subclass[:, 0]]
+    children, parents = graph.subclass[from_named].T
+    onward = pl.DataFrame(graph.subclass[~from_named], schema=["child", "parent"], orient="row")
+    subclass = named(closed_types(new_codes[children], parents, onward))
+    subclass = np.unique(subclass[subclass[:, 0] != subclass[:, 1]], axis=0)
+    classes = graph.classes.take(np.flatnonzero(is_named))
+    return replace(graph, classes=classes, types=named(graph.types), subclass=subclass)
+
+
+def _special_relations(present: pl.Series, named: Relations, parts: GraphTables) -> Relations:
     """Find the relations that state types, hierarchy, labels or literals, the user's first."""
-    meant: dict[str, list[str]] = {kind: [] for kind in STANDARD_RELATIONS}
+    meant: Relations = {kind: [] for kind in STANDARD_RELATIONS}
     if any(named.values()):
         labels = names.schema_names(present)
         for given in reversed(parts.labels):

@@ -65,9 +65,8 @@ def is_json_ld(path: Path) -> bool:
 def xml_root(path: Path) -> str | None:
     """Return the name of an XML file's outermost element."""
     prolog = rb"(?s)(?:\xef\xbb\xbf)?(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^[>]*(?:\[.*?\])?\s*>)*+"
-    found = re.match(
-        prolog + rb"<(?:\w+:)?(\w+)(?:\s+[\w:]+\s*=|>\s*\n\s*<)", files.first_bytes(path)
-    )
+    element = rb"<(?:\w+:)?(\w+)(?:\s+[\w:]+\s*=|>\s*\n\s*<)"
+    found = re.match(prolog + element, files.first_bytes(path))
     return found[1].decode() if found else None
 
 
@@ -110,15 +109,10 @@ def _split_plain_lines(lines: pl.Series) -> pl.DataFrame:
     value, is_value = pl.col("o").str.splitn('"', 3).struct, pl.col("o").str.starts_with('"')
     mark = value[2].str.strip_suffix(" .")
     links = terms.filter(~is_value).select("head", "relation", tail=inner(pl.col("o"), "> ."))
-    values = terms.filter(is_value).select(
-        "head",
-        "relation",
-        tail=value[1],
-        datatype=pl.when(mark.str.starts_with("^"))
-        .then(inner(mark.str.strip_prefix("^^"), ">"))
-        .otherwise(pl.lit("")),
-        language=pl.when(mark.str.starts_with("@")).then(mark.str.strip_prefix("@")),
-    )
+    datatype = pl.when(mark.str.starts_with("^")).then(inner(mark.str.strip_prefix("^^"), ">"))
+    language = pl.when(mark.str.starts_with("@")).then(mark.str.strip_prefix("@"))
+    about = {"tail": value[1], "datatype": datatype.otherwise(pl.lit("")), "language": language}
+    values = terms.filter(is_value).select("head", "relation", **about)
     return pl.concat([links, values], how="diagonal")
 
 
@@ -132,7 +126,7 @@ def _by_document(path: Path, syntax: str) -> Iterator[pl.DataFrame]:
 
 
 def _parse(
-    path: Path, syntax: str, data: Any, lines: Any, blanks: Blanks
+    path: Path, syntax: str, data: files.Buffer, lines: pl.Series | None, blanks: Blanks
 ) -> Iterator[pl.DataFrame]:
     """Parse with pyoxigraph. `lines` maps lines to the file's; `blanks` collects blank nodes."""
     import pyoxigraph

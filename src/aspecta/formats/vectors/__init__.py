@@ -15,7 +15,7 @@ from aspecta.data.vectors import Vectors
 from aspecta.formats.containers.arrays import NPY_MARK, npy_header
 from aspecta.formats.files import existing, short_name
 from aspecta.formats.graphs.neo4j import GDS_HEADERS
-from aspecta.formats.partitions import named_alike, part_entries
+from aspecta.formats.parquet import named_alike, part_entries
 from aspecta.formats.vectors import parquet
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 

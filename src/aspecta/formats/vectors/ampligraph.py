@@ -6,14 +6,15 @@ from aspecta.formats.id_files import in_row_order
 from aspecta.formats.vectors.source import RawVectors, VectorInput, model_found
 
 FILES = ("*.model.pkl", "embeddings_projector.tsv", "*.ampkl", "saved_model.pb")
+_VERSION_2 = (".ampkl", "saved_model.pb")
 
 
 def claims(source: VectorInput) -> bool:
-    return _is_version_2(source) or look_up(source.content, "ent_to_idx") is not None
+    return str(source).endswith(_VERSION_2) or look_up(source.content, "ent_to_idx") is not None
 
 
 def read(source: VectorInput) -> RawVectors:
-    if _is_version_2(source):
+    if str(source).endswith(_VERSION_2):
         raise InputError(
             f"{source} is a TensorFlow model, as AmpliGraph 2 saves them. Call ampligraph.utils."
             "create_tensorboard_visualizations(model, 'folder'), and give that folder."
@@ -23,7 +24,3 @@ def read(source: VectorInput) -> RawVectors:
         raise InputError(f"{source} holds no entity vectors. Save the model after fitting it.")
     ids = in_row_order(look_up(source.content, "ent_to_idx"), source)
     return model_found("AmpliGraph", look_up(source.content, "class_name"), ids, source.matrix(key))
-
-
-def _is_version_2(source: VectorInput) -> bool:
-    return source.is_file and source.path.name.endswith((".ampkl", "saved_model.pb"))

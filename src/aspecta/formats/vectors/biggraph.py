@@ -26,9 +26,7 @@ _PARTITION = re.compile(r"embeddings_(.+)_(\d+)\.v(\d+)\.h5")
 
 def claims(source: VectorInput) -> bool:
     name = source.path.name if source.is_file else ""
-    return name in FILES or bool(
-        _PARTITION.fullmatch(name) or re.fullmatch(r"model\.v\d+\.h5", name)
-    )
+    return name in FILES or bool(re.fullmatch(rf"{_PARTITION.pattern}|model\.v\d+\.h5", name))
 
 
 def read(source: VectorInput) -> RawVectors:
@@ -43,8 +41,10 @@ def read(source: VectorInput) -> RawVectors:
     if not partitions:
         raise InputError(f"{folder} has no embeddings of version {version!r}. Copy them there.")
     config = read_json(folder / "config.json") if (folder / "config.json").is_file() else None
-    if not _PARTITION.fullmatch(name):
-        _check_complete(folder, config, [kind for kind, _, _ in partitions])
+    entities, kinds = look_up(config, "entities"), [kind for kind, _, _ in partitions]
+    for kind in entities if isinstance(entities, dict) and not _PARTITION.fullmatch(name) else ():
+        if kinds.count(kind) != (look_up(entities, kind, "num_partitions") or 1):
+            raise InputError(f"{folder} lacks a partition of the type {kind!r}. Copy it there.")
 
     shapes, shifts = [_shape(path) for _, _, path in partitions], {}
     if len({shape[1] for shape in shapes}) > 1:
@@ -53,7 +53,7 @@ def read(source: VectorInput) -> RawVectors:
     check_count(rows, "rows", folder)
     if look_up(config, "global_emb") is not False:
         model = folder / f"model.v{version}.h5"
-        for kind in dict.fromkeys(kind for kind, _, _ in partitions):
+        for kind in dict.fromkeys(kinds):
             with _dataset(model, f"model/entities/{kind}/global_embedding") as shift:
                 if shift.shape == shapes[0][1:]:
                     shifts[kind] = shift[()]
@@ -61,9 +61,7 @@ def read(source: VectorInput) -> RawVectors:
             if is_needed and kind not in shifts:
                 raise InputError(f"{model} has no global vector for {kind!r}. Copy it again.")
     remarks = ["global vector added"] if shifts else []
-    blocks = (
-        block + shifts.get(kind, 0) for kind, _, path in partitions for block in _blocks(path)
-    )
+    blocks = (b + shifts.get(kind, 0) for kind, _, path in partitions for b in _blocks(path))
     matrix = stack_rows(blocks, rows)
     if source.ids is not None:
         return RawVectors("PyTorch-BigGraph", source.names(len(matrix)), matrix, remarks)
@@ -79,13 +77,6 @@ def read(source: VectorInput) -> RawVectors:
                 f"Copy that file from the config's entity_path into {folder}."
             )
     return RawVectors("PyTorch-BigGraph", pl.concat(ids), matrix, remarks)
-
-
-def _check_complete(folder: Path, config: object, kinds: list[str]) -> None:
-    entities = look_up(config, "entities")
-    for kind in entities if isinstance(entities, dict) else ():
-        if kinds.count(kind) != (look_up(entities, kind, "num_partitions") or 1):
-            raise InputError(f"{folder} lacks a partition of the type {kind!r}. Copy it there.")
 
 
 def _shape(path: Path) -> tuple[int, int]:

@@ -124,9 +124,7 @@ def _name_columns(
     if id_at is None and is_counter and source.ids is None:
         id_at = 0
     if "node1" in header:  # in KGTK's tables, `label` is the relation
-        return id_at, next(
-            (i for i, n in enumerate(header) if words(n) == ["node1", "label"]), None
-        )
+        return id_at, find_named([n.partition("node1")[2] for n in header], "label")
     if "label" in header and header.index("label") != id_at:
         return id_at, header.index("label")
     return id_at, find_named(header, "label", {id_at, *values})
@@ -136,9 +134,8 @@ def _numbered(names: list[str], positions: list[int]) -> list[int]:
     """Find the columns called `0, 1, …` or `dim_1, dim_2, …`, in that order."""
     runs = defaultdict(list)
     for position in positions:
-        if position < len(names) and (
-            match := re.fullmatch(r"([A-Za-z_]{0,20}[ .]?)([0-9]{1,6})", names[position])
-        ):
+        name = "".join(names[position : position + 1])
+        if match := re.fullmatch(r"([A-Za-z_]{0,20}[ .]?)([0-9]{1,6})", name):
             runs[match[1].lower()].append((int(match[2]), position))
     whole = [run for run in map(sorted, runs.values()) if len(run) > 1 and run[0][0] < 2]
     if sum(map(len, whole)) * 2 < len(positions):
@@ -166,9 +163,7 @@ def first_vector(table: TextTable) -> int | None:
         if "list" in found or "number" in found or all(map(_NO_NUMBER.fullmatch, cells[1:])):
             return row
         whole = [int(cell[:18]) for cell in cells if _kind(cell) == "whole"]
-        counts = (
-            len(whole) > 1 and whole[0] < 2 and whole == [*range(whole[0], whole[0] + len(whole))]
-        )
+        counts = len(whole) > 1 and whole in ([*range(n, n + len(whole))] for n in (0, 1))
         is_named = is_id_heading(cells[0]) or find_named(cells[:2], "entity") is not None
         if len(whole) * 2 >= len(found) and not (counts and (is_named or has_fractions)):
             return row

@@ -7,6 +7,7 @@ record in `seen_relations.parquet`. A folder that aspecta wrote has checksums of
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -18,11 +19,10 @@ from aspecta.compute.matrices import save_npy
 from aspecta.data.codes import compact
 from aspecta.data.vectors import CUT_RECORD, TRAINED_ON, Vectors
 from aspecta.formats.containers.arrays import read_npy
-from aspecta.formats.files import read_lines, whole
+from aspecta.formats.files import read_json, read_lines, whole
 from aspecta.formats.parquet import open_parquet
 from aspecta.formats.roles import TRIPLES
 from aspecta.formats.tables import read_table
-from aspecta.formats.vectors.side_names import read_side_names, side_path, write_side_names
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 
 FILES = ("vectors.npy",)
@@ -79,3 +79,23 @@ def write_vectors(vectors: Vectors, folder: Path, rows: Ints | None = None) -> N
             vectors.training_record.lazy().cast({pl.Categorical: pl.String}).sink_parquet(stream)
     written = filter(Path.exists, [matrix, lines, record, side_path(matrix)])
     write_checksums(folder / VECTORS, written)
+
+
+def write_side_names(vectors: Vectors, path: Path) -> None:
+    """Write axis names and labels, if any, beside a format that has no place for them."""
+    if vectors.labels is not None or vectors.columns is not None:
+        labels = [None] if vectors.labels is None else vectors.labels.implode()
+        with side_path(path).open("wb") as stream:
+            pl.DataFrame({"columns": [vectors.columns], "labels": labels}).write_ndjson(stream)
+
+
+def read_side_names(path: Path) -> dict[str, Any]:
+    side, keys = side_path(path), ("columns", "labels")
+    names = read_json(side) if side.is_file() else {}
+    if not isinstance(names, dict) or not all(isinstance(names.get(k), list | None) for k in keys):
+        raise InputError(f"{side} should hold lists of columns and labels. Delete it.")
+    return {key: names.get(key) for key in keys}
+
+
+def side_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.names.json")

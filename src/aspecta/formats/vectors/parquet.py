@@ -12,11 +12,10 @@ from aspecta.base.errors import InputError
 from aspecta.compute import matrices
 from aspecta.compute.arrays import Floats, Ints, row_blocks
 from aspecta.data.vectors import Vectors
-from aspecta.formats.parquet import ParquetPart, ParquetTable, open_parquet
-from aspecta.formats.partitions import is_parquet
+from aspecta.formats.parquet import ParquetPart, ParquetTable, is_parquet, open_parquet
 from aspecta.formats.vectors.numbers import stack_rows, wide_frame
 from aspecta.formats.vectors.source import RawVectors, VectorInput
-from aspecta.formats.vectors.table import frame_columns, frame_matrix, table_found
+from aspecta.formats.vectors.table import frame_columns, frame_matrix, named
 
 FILES = ("*.parquet",)
 _SAMPLE_ROWS = 100
@@ -78,7 +77,7 @@ def read(source: VectorInput) -> RawVectors:
     # A large one is left to the workers to read.
     matrix.flags.writeable = matrices.is_in_memory(matrix)
     form = "Parquet" if len(table.parts) == 1 else f"{len(table.parts):,} Parquet parts"
-    return replace(table_found(source, form, columns, names, matrix), reader=reader)
+    return replace(named(source, columns, names, matrix), form=form, reader=reader)
 
 
 def write_parquet(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:

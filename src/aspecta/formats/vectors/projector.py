@@ -66,11 +66,9 @@ def write_projector(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> No
         for rows in blocks:
             table = wide_frame(vectors, rows)
             metadata = guarded_frame(_metadata_frame(vectors, table))
-            has_header = metadata.width > 1 and not rows.start
+            header = metadata.width > 1 and not rows.start
             table[:, -vectors.dim :].write_csv(tensors, separator="\t", include_header=False)
-            metadata.write_csv(
-                names, separator="\t", include_header=has_header, quote_style="never"
-            )
+            metadata.write_csv(names, separator="\t", include_header=header, quote_style="never")
 
 
 def _metadata_frame(vectors: Vectors, table: pl.DataFrame) -> pl.DataFrame:

@@ -31,10 +31,8 @@ def claims(source: VectorInput) -> bool:
         return comes_from(source.value, "pykeen")
     content = source.content
     is_model = isinstance(content, Record) and content.name.startswith("pykeen.")
-    has_table = any(
-        re.search(r"entity_representations\.\d|entity_embeddings\._", k) for k in source.tables
-    )
-    return is_model or has_table
+    table = re.compile(r"entity_representations\.\d|entity_embeddings\._")
+    return is_model or any(map(table.search, source.tables))
 
 
 def read(source: VectorInput) -> RawVectors:
@@ -48,9 +46,7 @@ def read(source: VectorInput) -> RawVectors:
         raise InputError(f"{source}: {_COMPUTED}")
     tables = []
     for prefix in sorted(keys):
-        module = look_up(
-            content, *(step for key in prefix.split(".") for step in ("_modules", key))
-        )
+        module = look_up(content, *(s for key in prefix.split(".") for s in ("_modules", key)))
         tables.append(apply_lookup(source, source.matrix(f"{prefix}._embeddings.weight"), module))
     matrix, remarks = _side_by_side(source, tables)
 
@@ -118,9 +114,8 @@ def _read_live(source: VectorInput) -> RawVectors:
     form, factory = f"PyKEEN {type(model).__name__}", getattr(source.value, "training", None)
     if factory is None or not hasattr(factory, "entity_to_id"):
         return RawVectors(form, source.names(len(matrix)), matrix, remarks)
-    ids, relations = (
-        in_row_order(dict(m), source) for m in (factory.entity_to_id, factory.relation_to_id)
-    )
+    ids = in_row_order(dict(factory.entity_to_id), source)
+    relations = in_row_order(dict(factory.relation_to_id), source)
     head, relation, tail = source.array(factory.mapped_triples).T
     triples = pl.DataFrame({"head": ids[head], "relation": relations[relation], "tail": ids[tail]})
     return RawVectors(form, ids, matrix, remarks, trained_on=triples)

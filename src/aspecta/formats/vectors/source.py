@@ -106,9 +106,7 @@ class VectorInput:
         for prefix, value in queue:
             if isinstance(value, partial):
                 found[prefix] = value
-            elif is_array_like(value) or (
-                isinstance(value, list) and value and is_number_list(value[0])
-            ):
+            elif is_array_like(value) or is_number_list(value, depth=2):
                 found[prefix] = partial(self.array, value)
             elif len(queue) < _MOST_VISITED and len(prefix) < 500:
                 queue += [(f"{prefix}.{key}".lstrip("."), v) for key, v in _children(value)]
@@ -195,7 +193,7 @@ class VectorInput:
         return names
 
     def renamed(self, found: RawVectors) -> RawVectors:
-        """Apply the user's ids to rows that have names: as fuller spellings, or to their numbers."""
+        """Apply the user's ids to rows that have names: as fuller spellings, or by number."""
         if (new := translated(Ids(found.ids), self._given(len(found.ids))[0])) is None:
             own = f"its own rows ({examples(found.ids)}), unless it is a map of those as numbers"
             refuse_unused(f"on {self}, which names {own}", ids=self.ids)
@@ -207,10 +205,8 @@ class VectorInput:
         ids = [self.ids] if isinstance(self.ids, str | PathLike) else self.ids
         if isinstance(ids, dict):
             return id_table(ids, "ids"), "the ids given"
-        paths = ids if isinstance(ids, list | tuple) and len(ids) < 100 else [None]
-        if ids is self.ids and not all(
-            isinstance(p, Path) or os.path.isfile(str(p)) for p in paths
-        ):  # noqa: PTH113
+        is_few = isinstance(ids, list | tuple) and len(ids) < 100
+        if ids is self.ids and not (is_few and all(map(_is_path, ids))):
             return Ids(ids).series.to_frame("name"), "the ids given"
         self.side_files += (paths := [files.existing(path) for path in ids])
         tables = [read_id_table(path, rows if len(paths) == 1 else None) for path in paths]
@@ -234,12 +230,17 @@ class VectorInput:
         return [place for place in places if place.is_relative_to(bases[-1])]
 
 
+def _is_path(value: object) -> bool:
+    return isinstance(value, PathLike) or Path(str(value)).is_file()
+
+
 def is_array_like(value: Any) -> bool:
     return objects.is_array(value) or hasattr(value, "__array__")
 
 
-def is_number_list(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], float | int)
+def is_number_list(value: Any, depth: int = 1) -> bool:
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, float | int) if depth == 1 else is_number_list(first, depth - 1)
 
 
 def _children(value: Any) -> list[tuple[str, Any]]:

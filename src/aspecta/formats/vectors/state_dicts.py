@@ -23,14 +23,13 @@ def read(source: VectorInput) -> RawVectors:
     # A state dict names no model, and TransE's has the same tables as DistMult's.
     name = "/".join(source.path.resolve().parts[-2:]) if source.is_file else type(source.value)
     is_trans = _keys(source, "ent_transfer", "norm_vector", "transfer_matrix")
+    is_rotate = relations and 2 * source.matrix(*relations).shape[1] == matrix.shape[1]
     if relations and (is_trans or re.search(r"(?i)trans[ehrd](?![a-z])", str(name))):
         rows = source.matrix(keys[0])
         rows = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
         matrix = hstack([rows, matrix[:, rows.shape[1] :]]) if len(keys) > 1 else rows
         remarks.append("rows scaled to unit length, as Trans* models score them by default")
-    elif (len(keys) == 2 and "_im" in keys[1]) or (
-        len(keys) == 1 and relations and 2 * source.matrix(*relations).shape[1] == matrix.shape[1]
-    ):
+    elif (len(keys) == 2 and "_im" in keys[1]) or (len(keys) == 1 and is_rotate):
         remarks = [complex_remark(matrix.shape[1])]
     elif relations and len(keys) == 1:
         remarks.append("rows as stored: for TransE's unit length, put TransE in the file's name")

@@ -45,7 +45,7 @@ def read(source: VectorInput) -> RawVectors:
         frame = frame.filter(_has_vector(source, *frame[:, [columns.id, *columns.numbers]]))
     matrix = frame_matrix(frame[:, columns.numbers], str(source), columns.is_list)
     names = [None if i is None else frame[:, i] for i in (columns.id, columns.label)]
-    return table_found(source, "Neo4j GDS" if is_gds else "a table", columns, names, matrix)
+    return named(source, columns, names, matrix)
 
 
 def _has_vector(where: object, ids: pl.Series, lists: pl.Series) -> pl.Series:
@@ -90,12 +90,10 @@ def write_table(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None:
     write_csv_blocks((wide_frame(vectors, rows) for rows in blocks), path)
 
 
-def table_found(
-    source: VectorInput, form: str, columns: VectorColumns, names: Names, matrix: Array
-) -> RawVectors:
+def named(source: VectorInput, columns: VectorColumns, names: Names, matrix: Array) -> RawVectors:
     ids = source.names(len(matrix)) if names[0] is None else names[0]
     axes = columns.axes if len(columns.axes or ()) == matrix.shape[1] else None
-    return RawVectors(form, ids, matrix, columns.remarks, axes, names[1])
+    return RawVectors("a table", ids, matrix, columns.remarks, axes, names[1])
 
 
 def read_delimited(source: VectorInput, separator: str | None = None) -> RawVectors:
@@ -106,7 +104,7 @@ def read_delimited(source: VectorInput, separator: str | None = None) -> RawVect
     header = layout.header and unguarded(pl.Series(layout.header)).to_list()
     columns = find_columns(source, header, kinds)
     columns = replace(columns, remarks=["a header" if header else "no header", *columns.remarks])
-    return table_found(source, "a table", columns, *_read_rows(table, layout, columns))
+    return named(source, columns, *_read_rows(table, layout, columns))
 
 
 def _find_layout(table: TextTable) -> Layout:

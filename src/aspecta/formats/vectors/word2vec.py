@@ -17,7 +17,7 @@ from aspecta.formats.delimited import Block, parse_csv
 from aspecta.formats.files import line_blocks, suffix, whole
 from aspecta.formats.vectors.columns import is_id_heading
 from aspecta.formats.vectors.numbers import parse_numbers, stack_text_rows
-from aspecta.formats.vectors.side_names import read_side_names, write_side_names
+from aspecta.formats.vectors.own import read_side_names, write_side_names
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.formats.vectors.table import bare_matrix, read_delimited
 
