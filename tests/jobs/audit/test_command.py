@@ -87,7 +87,7 @@ def test_names_stay_text_in_the_report_and_the_tables(run, tmp_path):
         ("--methods svm", "", "'mlp'"),
         ("--model svd --model compex", "", "'compex'"),
         ("--repeats 0", "", "repeats"),
-        ("--ids a b", "", "once for each"),
+        ("--vectors good/run1 --ids a b c", "", "once for each"),
         ("--classes cat,dog --experiments x.toml", "", "not both"),
         ("--experiments x.toml", "", "x.toml: experiment"),
         ("--experiments x.toml", "[[experiments]]", "write 'experiment'"),
