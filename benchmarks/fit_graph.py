@@ -20,14 +20,14 @@ from aspecta.probes.linear import PENALTIES
 DATA = Path(os.environ["ASPECTA_TEST_DATA"])
 
 
-def whole_command(probe, out):
+def whole_command(probe, out, *options):
     """Seconds and peak GiB, from the start of the process to the written report."""
     command = [
         *("fit", DATA / "fb15k-237"),
         *("--types", DATA / "extra" / "fb15k-237-freebase-types.tsv.gz"),
         *("--subclass", DATA / "extra" / "fb15k-237-freebase-subclass.tsv.gz"),
         *("--vectors", DATA / "vectors" / "fb15k-237-complex"),
-        *("--probe", probe, "--out", out),
+        *("--probe", probe, "--out", out, *options),
     ]
     run = run_aspecta(*command)
     return run.seconds, run.gib
@@ -55,7 +55,10 @@ def bare_ridge_fits(spaces):
 
 def main(probes):
     with tempfile.TemporaryDirectory() as folder:
-        runs = {probe: whole_command(probe, Path(folder) / probe) for probe in ["linear", *probes]}
+        runs = {}
+        for probe in ["linear", *probes]:
+            runs[probe] = whole_command(probe, Path(folder) / probe, "--no-controls")
+            runs[f"{probe} with controls"] = whole_command(probe, Path(folder) / probe)
         spaces = aspecta.load_all(Path(folder) / "linear")
         print(f"{sum(len(s.axes) for s in spaces.values()):,} axes in {len(spaces)} classes")
         peer = bare_ridge_fits(spaces)

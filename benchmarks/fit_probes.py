@@ -61,8 +61,9 @@ def measure(file, graph, vectors, seed):
     row = {"experiment": file.stem}
     for probe in ("linear", "auto"):
         space, row[f"{probe} whole s"] = timed(
-            aspecta.fit, graph, vectors, aspects=file, probe=probe, seed=seed
+            aspecta.fit, graph, vectors, aspects=file, probe=probe, seed=seed, controls=False
         )
+    _, row["controls s"] = timed(aspecta.fit, graph, vectors, aspects=file, seed=seed)
     row |= {"members": space.members, "auto simtop": space.simtop10()["aspect"]["held_out"]}
     points, labels, test = space.original(np.arange(space.members)), space.labels, space.held_out
     for name, method in (("linear", ours("linear")), ("auto", ours("auto")), ("ref", reference)):
@@ -109,7 +110,7 @@ def main(wanted):
         print(table)
     gain = table["auto κ"] - table["ref κ"]
     print(f"κ of auto less the reference's: mean {gain.mean():+.3f}, least {gain.min():+.3f}")
-    for column in ("auto s", "linear s", "auto whole s", "linear whole s"):
+    for column in ("auto s", "linear s", "auto whole s", "linear whole s", "controls s"):
         ratios = table["ref s"] / table[column]
         print(
             f"{column[:-2]}: {table['ref s'].sum() / table[column].sum():.0f} times the "

@@ -13,6 +13,7 @@ from aspecta.compute.arrays import Floats, Ints
 from aspecta.stats.verdicts import FEWEST_UNSEEN
 from reproduce.steps import Tables
 
+CONTROLLED = ("kappa", "kappa_untrained", "auc_unseen", "auc_graph")
 FEWEST_MEMBERS = 200
 REFERENCE, DEFAULT = "svm-rbf", "auto"
 
@@ -85,8 +86,16 @@ def infer(space: aspecta.Space) -> Tables:
     return {"unseen": rows}
 
 
+def controls(graph: aspecta.Graph, vectors: aspecta.Vectors, file: Path) -> Tables:
+    """aspecta's own figures for an experiment's axes, on all members and with their controls."""
+    axes = aspecta.fit(graph, vectors, aspects=file).axes
+    return {"controls": axes.select(*CONTROLLED, "auc_lead_p", axis="name").to_dicts()}
+
+
 def projection(graph: aspecta.Graph, vectors: aspecta.Vectors, file: Path) -> Tables:
     """The paper's figure: PCA of the original vectors beside the aspect space."""
     png = io.BytesIO()
-    aspecta.plots.projection(aspecta.fit(graph, vectors, aspects=file)).savefig(png, dpi=100)
+    aspecta.plots.projection(aspecta.fit(graph, vectors, aspects=file, controls=False)).savefig(
+        png, dpi=100
+    )
     return {"projections": [{"png": base64.b64encode(png.getvalue()).decode()}]}

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
+from aspecta.stats.ranking import discoveries
 from reproduce import inference
-from reproduce.interprete import DEFAULT
+from reproduce.interprete import CONTROLLED, DEFAULT
 from reproduce.steps import Rows, Tables
 
 Results = dict[str, pl.DataFrame]
@@ -32,6 +33,7 @@ def results(tables: Tables) -> Results:
         "interprete": _interprete(axes, tables["simtop"]),
         "axes": axes,
         "inference": _inference(axes, tables["unseen"]),
+        "controls": _controls(tables["controls"]),
         "audits": audits.unique(["dataset", "experiment"], keep="first", maintain_order=True),
         "classification": _judged(_scores(tables, "classification", "f1 f1_low f1_high"), "f1"),
         "clustering": _scores(tables, "clustering", "v_measure ari ami"),
@@ -119,6 +121,23 @@ def _inference(axes: pl.DataFrame, unseen: Rows) -> pl.DataFrame:
         f"{name}{end}" for name in ("kappa_unseen", "behind") for end in ("", "_low", "_high")
     )
     return _frame(rows, "model", "axes members", " ".join(["kappa", *figures]))
+
+
+def _controls(rows: Rows) -> pl.DataFrame:
+    """Each model's mean figures, and on how many axes it surely beats or trails the bare graph."""
+    axes = _frame(rows, "model", "", " ".join([*CONTROLLED, "auc_lead_p"]))
+    lead = (pl.col("auc_unseen") - pl.col("auc_graph")).filter("differs")
+    return (
+        axes.with_columns(differs=discoveries(axes["auc_lead_p"].to_numpy()))
+        .group_by("dataset", "model", maintain_order=True)
+        .agg(
+            pl.mean(*CONTROLLED),
+            axes=pl.len(),
+            hidden_axes=pl.count("auc_unseen"),
+            better=(lead > 0).sum(),
+            worse=(lead < 0).sum(),
+        )
+    )
 
 
 def surviving_share() -> pl.Expr:

@@ -134,9 +134,9 @@ class _Job:
         def scores(probe: str, seed: int) -> Tables:
             return interprete.measure(space(seed), probe)
 
-        def figure() -> Tables:
+        def on_file(work: Callable[[aspecta.Graph, aspecta.Vectors, Path], Tables]) -> Tables:
             with with_places(file, self.graph_folder) as aspects:
-                return interprete.projection(self.graph, self._vectors, aspects)
+                return work(self.graph, self._vectors, aspects)
 
         inputs = digest(file, places_of(self.graph_folder))
 
@@ -148,8 +148,9 @@ class _Job:
         for probe, count in splits.items():
             for seed in range(count):
                 measure(f"{probe}-{seed}", partial(scores, probe, seed), probe=probe, split=seed)
+        measure("controls", partial(on_file, interprete.controls))
         if drawn:
-            measure("projection", figure)
+            measure("projection", partial(on_file, interprete.projection))
 
     def _measure(
         self, name: str, inputs: Any, work: Callable[[], Tables], covers: list[str], **about: Any

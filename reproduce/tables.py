@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from reproduce.catalogue import MODELS, audit_experiments
-from reproduce.interprete import REFERENCE
+from reproduce.interprete import CONTROLLED, REFERENCE
 from reproduce.results import GRAPH, Results, surviving_share
 
 Row = dict[str, Any]
@@ -82,6 +82,7 @@ def _of_dataset(results: Results) -> dict[str, Table]:
         "kappa": _grid(results["interprete"], ["experiment", "probe"], _kappa_cell),
         "simtop": _simtop(results["interprete"]),
         "inference": _inference(results["inference"]),
+        "controls": _controls(results["controls"]),
         "f1": _grid(scores.filter(pl.col("model") != GRAPH), by_method, _cell("f1", points)),
         "baselines": _grid(baselines, ["experiment", "classes", "members"], _cell("f1", points)),
         "clustering": _grid(clusters, by_method, _cell("v_measure", lambda v: fraction(v, 2))),
@@ -151,6 +152,19 @@ def _inference(table: pl.DataFrame) -> Table:
         for number, row in enumerate(table.to_dicts())
     ]
     return Table(["model", "κ, held out", "κ, unseen facts", "behind the first"], rows)
+
+
+def _controls(table: pl.DataFrame) -> Table:
+    rows = [
+        [
+            MODELS[row["model"]],
+            *(fraction(row[figure]) for figure in CONTROLLED),
+            *(f"{row[side]} of {row['hidden_axes']}" for side in ("better", "worse")),
+        ]
+        for row in table.to_dicts()
+    ]
+    figures = ["κ", "κ, untrained", "AUC, hidden facts", "AUC, bare graph"]
+    return Table(["model", *figures, "axes above the graph", "axes below it"], rows)
 
 
 def _not_run(table: pl.DataFrame) -> Table:

@@ -79,6 +79,8 @@ def test_planted_facts_are_found_and_noise_falls_below_the_published_values(fini
     assert abs(noise["kappa"]) < 0.2 and (noise["published"], noise["verdict"]) == (0.78, "below")
     knn = results["classification"].filter(method="knn")
     assert knn["published", "verdict"].rows() == [(0.781, "above"), (0.792, "below")]
+    assert results["controls"]["kappa_untrained"].min() > 0.3
+    assert len(results["controls"]) == results["training"].height
     best, other = results["inference"].to_dicts()
     assert (best["model"], best["axes"], best["members"]) == ("complex", 2, 48)
     assert other["behind_low"] > 0.5

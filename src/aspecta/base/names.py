@@ -32,6 +32,8 @@ def schema_names(ids: pl.Series) -> pl.Series:
 
     `wordnet_person_100007846` is "person" and `/people/person/gender` is "gender".
     """
+    if ids.is_empty():  # as a graph's literals mostly are; the steps below take 40 ms regardless
+        return ids
     bare = ids.str.replace(r"^wordnet_(.+)_\d+$", "$1")
     names = ids.str.replace(r"^wordnet_(.+)_(\d+)$", "$1 ($2)")
     # Freebase joins two properties as "/a/b/first./c/d/second"; "c/d" is kept only where needed.

@@ -112,9 +112,11 @@ def _stored(summary: Summary) -> Finding:
         f"The vectors {verb} {summary.count(IS_GOOD):,} of {counted(len(axes), 'aspect')} well"
     )
     chance, unmeasured = summary.count(pl.col("at_chance")), axes["kappa"].null_count()
+    rest = f"{chance:,} {'is' if chance == 1 else 'are'} no better than"
+    rest = rest if chance else "None is as poor as"
     detail = (
         f"That is, κ is at least {GRADES['good']} when each member is scored by a probe that "
-        f"was fitted without it. {chance:,} {'is' if chance == 1 else 'are'} no better than chance"
+        f"was fitted without it. {rest} chance"
         + (f", and {unmeasured:,} could not be measured." if unmeasured else ".")
     )
     if axes["kappa_untrained"].count():
