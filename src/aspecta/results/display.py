@@ -1,9 +1,11 @@
 """How a result shows itself: one description, for the terminal and for notebooks."""
 
 import os
+import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 
@@ -114,3 +116,36 @@ def score(value: float | None) -> str:
 def counted(number: int, one: str, many: str | None = None) -> str:
     """A number with its noun, as in "1 axis" and "1,200 axes"."""
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def short_names(names: Iterable[str], width: int) -> list[str]:
+    """Shorten each name to at most `width` characters, so that the part that differs stays.
+
+    A name first keeps the words at which it parts from the other names, and then as much of its
+    end as fits. An ellipsis stands for what is left out.
+    """
+    word = re.compile(rf"\w{{1,{max(width // 2 - 2, 1)}}}\W{{0,3}}|\W")
+    split = [tuple(word.findall(name)) for name in names]
+    followers: dict[tuple[str, ...], set[str]] = {}
+    for words in split:
+        for at, each in enumerate(words):
+            followers.setdefault(words[:at], set()).add(each)
+
+    def joined(words: tuple[str, ...], kept: set[int]) -> str:
+        runs = groupby(range(len(words)), kept.__contains__)
+        return "".join("".join(words[at] for at in run) if keep else "…" for keep, run in runs)
+
+    def shortened(words: tuple[str, ...]) -> str:
+        if sum(map(len, words)) <= width:
+            return "".join(words)
+        backwards = range(len(words) - 1, -1, -1)
+        forks = [at for at in backwards if len(followers[words[:at]]) > 1]
+        kept: set[int] = set()
+        for wanted in (forks[:1], forks[-1:], forks, backwards):
+            for at in wanted:
+                if len(joined(words, kept | {at})) > width:
+                    break
+                kept.add(at)
+        return joined(words, kept).replace(" …", "…")
+
+    return [shortened(words) for words in split]
