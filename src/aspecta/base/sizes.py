@@ -30,8 +30,8 @@ class Sizes:
     exact_leverage_members: int = 20_000
     """In a larger group, it estimates leverages by a random projection."""
     untried_members: int = 20_000
-    trial_members: int = 6000
-    """For a larger group, the probe `auto` first tries the kernel on this many members."""
+    trial_landmarks: int = 600
+    """For a larger group, the probe `auto` first tries the kernel on this many landmarks."""
     explorer_members: int = 3_000_000
     """The page holds about ten bytes for each member, and goes through all at every step."""
     compared_names: int = 50_000

@@ -4,38 +4,37 @@ import numpy as np
 
 from aspecta.base.sizes import sizes
 from aspecta.probes import kernel, linear
+from aspecta.probes.calibration import sigmoid
 from aspecta.probes.problem import Problem
 from aspecta.probes.solution import Solution, best_of
-from aspecta.probes.thresholds import kappa_noise
 from aspecta.stats import sampling
 
-_TRIAL_LANDMARKS = 750
 _PERFECT = 0.995  # a κ that leaves the kernel nothing to gain
-_CLEAR = 1.5  # in units of `kappa_noise`
+_CLEAR = 0.008  # a gain in κ that is worth placing a large group's members by the kernel
+_SURE = 3  # standard errors
 
 
 def solve(problem: Problem) -> list[Solution]:
-    """On a large group the kernel is slow, so it must win a small trial, and then win clearly."""
+    """On a large group the kernel is slow, so it must pass a quick trial, and then win clearly."""
     [linear_fit] = linear.solve(problem)
-    too_large = len(problem.points) > sizes().untried_members
-    if (linear_fit.kappas >= _PERFECT).all() or (too_large and not _passes_trial(problem)):
+    large = len(problem.points) > sizes().untried_members
+    if (linear_fit.kappas >= _PERFECT).all() or (large and not _is_curved(problem, linear_fit)):
         return [linear_fit]
     kernel_fits = kernel.at_each_width(problem, linear_fit)
-    if too_large and _lead(problem, linear_fit, kernel_fits[0]) < _CLEAR:
+    if large and (kernel_fits[0].kappas[-1] - linear_fit.kappas[-1]).max() < _CLEAR:
         return [linear_fit]
     return best_of([linear_fit, *kernel_fits], problem)
 
 
-def _passes_trial(problem: Problem) -> bool:
-    rows = sampling.shuffled(len(problem.points), problem.seed, sizes().trial_members)
-    trial = problem.only(rows)
-    [linear_fit] = linear.solve(trial)
-    return (
-        _lead(trial, linear_fit, kernel.at_each_width(trial, linear_fit, _TRIAL_LANDMARKS)[0]) > 0
+def _is_curved(problem: Problem, linear_fit: Solution) -> bool:
+    """Whether a kernel with a few landmarks can foresee any aspect's errors of the linear probe."""
+    points = problem.points
+    errors = problem.positive - sigmoid(
+        linear_fit.slope * linear_fit.left_out + linear_fit.intercept
     )
-
-
-def _lead(problem: Problem, linear_fit: Solution, kernel_fit: Solution) -> float:
-    """How far the kernel is ahead on the aspect where it is the farthest."""
-    noise = kappa_noise(problem.positive.sum(axis=0), (~problem.positive).sum(axis=0))
-    return float(np.max((kernel_fit.kappas[-1] - linear_fit.kappas[-1]) / noise))
+    errors -= errors.mean(axis=0)
+    landmarks = sampling.sample(len(points), sizes().trial_landmarks, problem.seed)
+    gamma = kernel.WIDTHS[0] / points.shape[1]
+    agreement = errors * kernel.on_landmarks(points, errors, gamma, landmarks).left_out
+    # Left-out predictions count each pair of members twice, which doubles the variance.
+    return bool((agreement.sum(axis=0) > _SURE * np.sqrt(2 * np.square(agreement).sum(0))).any())

@@ -27,9 +27,7 @@ def solve(problem: Problem) -> list[Solution]:
     return best_of(at_each_width(problem), problem)
 
 
-def at_each_width(
-    problem: Problem, linear_fit: Solution | None = None, landmark_count: int | None = None
-) -> list[Solution]:
+def at_each_width(problem: Problem, linear_fit: Solution | None = None) -> list[Solution]:
     """Solve all aspects at each width. A large group needs the linear probe, if it is at hand."""
     points, targets = problem.points, problem.targets
     size, dim = points.shape
@@ -37,11 +35,11 @@ def at_each_width(
     if size > sizes().exact_kernel_members:
         scores = (linear_fit or linear.solve(problem)[0]).left_out
         pilot = scores + (targets - scores).mean(axis=0)  # as it was before its threshold moved
-        landmarks = _hard_cases(pilot, targets, landmark_count or sizes().landmarks, problem.seed)
+        landmarks = _hard_cases(pilot, targets, sizes().landmarks, problem.seed)
 
     def at_width(gamma: float) -> Solution:
         if size > sizes().exact_kernel_members:
-            model = _on_landmarks(points, targets, gamma, landmarks)
+            model = on_landmarks(points, targets, gamma, landmarks)
         else:
             kernel, rows = problem.within or (SharedKernel(points), landmarks)
             bias = targets.mean(axis=0)
@@ -60,7 +58,8 @@ def _hard_cases(pilot: Floats, targets: Floats, count: int, seed: int) -> Ints:
     return np.sort(np.argpartition(race, count)[:count])
 
 
-def _on_landmarks(points: Floats, targets: Floats, gamma: float, landmarks: Ints) -> Uncalibrated:
+def on_landmarks(points: Floats, targets: Floats, gamma: float, landmarks: Ints) -> Uncalibrated:
+    """Fit the kernel through these rows alone (Nyström), in blocks of rows."""
     anchors = points[landmarks]
     rbf = Rbf(anchors, gamma)
     step = matrices.rows_per_block(_ROW_BYTES)

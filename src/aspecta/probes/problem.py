@@ -28,11 +28,6 @@ class Problem:
     def targets(self) -> Floats:
         return signs(self.positive)
 
-    def only(self, rows: Ints) -> Problem:
-        """A problem of its own, from fewer rows."""
-        points, mass = self.points[rows], None if self.mass is None else self.mass[rows]
-        return Problem(points - points.mean(axis=0), self.positive[rows], self.seed, mass)
-
 
 def signs(positive: Bools) -> Floats:
     """Labels as the regression targets +1 and -1."""

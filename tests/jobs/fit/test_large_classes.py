@@ -142,7 +142,7 @@ def test_a_rare_aspect_is_learnt_and_calibrated_from_the_sample(resize, probe):
 
 @pytest.mark.parametrize("curved", [False, True])
 def test_auto_spends_a_kernel_fit_only_where_a_trial_shows_a_gain(monkeypatch, resize, curved):
-    resize(untried_members=1000, trial_members=1100)
+    resize(untried_members=1000, trial_landmarks=200)
     sizes, solve = [], kernel.at_each_width
     monkeypatch.setattr(
         kernel, "at_each_width", lambda p, *a, **k: sizes.append(len(p.points)) or solve(p, *a, **k)
@@ -152,7 +152,7 @@ def test_auto_spends_a_kernel_fit_only_where_a_trial_shows_a_gain(monkeypatch, r
     points[:, 1:9] += 3 * np.sign(points[:, 1:2])
     labels = (points[:, 0] * np.sign(points[:, 1]) ** curved + rng.normal(0, 0.2, 2000)) > 0
     kinds = aspecta.AspectProbe().fit(points, labels).probes_.kinds
-    assert (kinds, sizes) == ((("kernel",), [1100, 2000]) if curved else (("linear",), [1100]))
+    assert (kinds, sizes) == ((("kernel",), [2000]) if curved else (("linear",), []))
 
 
 def test_a_large_class_gives_what_a_small_one_does(world, request, tmp_path):
