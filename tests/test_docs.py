@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 NEEDS_A_SERVER = re.compile(r"\w://|distributed|dask")
 MAKE_DEMO = ["demo", "--out", "demo"]
-INTERNAL = {"Space.original", "Space.original_blocks"}
+INTERNAL = {"Space.parts", "Space.original", "Space.original_blocks"}
 
 
 def text_of(page):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from aspecta.jobs.fit.job import fit as fit
     from aspecta.jobs.fit.job import fit_all as fit_all
     from aspecta.jobs.profile import profile as profile
+    from aspecta.jobs.reliance.job import reliance as reliance
     from aspecta.models.model import Model as Model
     from aspecta.models.reading import read_model as read_model
     from aspecta.models.training import embed as embed
@@ -51,6 +52,7 @@ _HOMES = {
     "embed": "models.training",
     "read_model": "models.reading",
     "Model": "models.model",
+    "reliance": "jobs.reliance.job",
     "AspectProbe": "probes.estimator",
     "Space": "space.space",
     "Spaces": "space.space",

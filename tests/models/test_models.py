@@ -4,7 +4,7 @@ import torch
 
 from aspecta.models import hardware
 from aspecta.models.adagrad import Adagrad
-from aspecta.models.prediction import model_class
+from aspecta.models.link_learner import model_class
 from aspecta.models.recipes import MODELS
 
 DIM = 16
@@ -49,6 +49,21 @@ def test_scores_follow_the_formula(name):
     for r, h, t in np.ndindex(*scores.shape):
         rows = entities[3 * r + h].numpy(), relations[r].numpy(), entities[t].numpy()
         assert scores[r, h, t].item() == pytest.approx(formula(model, *rows), abs=1e-3)
+
+
+def test_conves_gradients_without_pytorch_are_autograds():
+    torch.manual_seed(0)
+    model = model_class(MODELS["conve"])(6, 2, DIM)
+    weights = {name: array.normal_().numpy() for name, array in model.state_dict().items()}
+    heads = model.entities.view(2, 3, -1).requires_grad_()
+    of_query = torch.randn(heads.shape)
+    (expected,) = torch.autograd.grad(
+        model.scoring().query(heads, model.relations), heads, of_query
+    )
+    ours = model.scoring(weights).head_gradients(
+        heads.detach().numpy(), weights["relations"], of_query.numpy()
+    )
+    np.testing.assert_allclose(ours, expected, atol=1e-3)
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.2)])

@@ -33,6 +33,11 @@ class Lists(NamedTuple):
     """The list of `keys[i]` is `entities[starts[i] : starts[i + 1]]`."""
     entities: Ints
 
+    def under(self, key: int) -> Ints:
+        """Return the list of this key, which is empty if there is none."""
+        start, stop = self.starts[np.searchsorted(self.keys, [key, key + 1])]
+        return self.entities[start:stop]
+
     @classmethod
     def of(cls, keys: Ints, entities: Ints) -> Lists:
         order = np.lexsort((entities, keys))

@@ -1,5 +1,6 @@
 """`Model`: vectors that can also predict links, and explain them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,9 +11,13 @@ from aspecta.base.errors import InputError
 from aspecta.base.folders import StrPath, output_folder
 from aspecta.data.graph import Graph
 from aspecta.formats import read_graph
+from aspecta.models import answers, naming
 from aspecta.models.data import ModelData
+from aspecta.models.influence import Influence
 from aspecta.models.predictor import Predictor
 from aspecta.models.storage import write_model
+from aspecta.models.why import NamedAxes, why
+from aspecta.results.result import Answer
 
 
 class Model(ModelData):
@@ -32,6 +37,44 @@ class Model(ModelData):
             latest = vars(self)["_predictor"] = Predictor(self, graph)
         return latest
 
+    def predict(self, head: str, relation: str, *, k: int = 10, graph: Any = None) -> Answer:
+        """List the `k` best tails of (head, relation, ?). "^relation" asks for heads instead."""
+        return answers.predict(self.on(graph), head, relation, k)
+
+    def score(self, triples: Any, *, graph: Any = None) -> Answer:
+        """Give each triple of a file, a frame or a list its score, and its tail's filtered rank."""
+        return answers.score(self.on(graph), triples)
+
+    def why(
+        self,
+        head: str | None = None,
+        relation: str | None = None,
+        tail: str | None = None,
+        *,
+        triples: Any = None,
+        k: int = 4,
+        graph: Any = None,
+        space: NamedAxes | Sequence[NamedAxes] = (),
+    ) -> Answer:
+        """Name the `k` training facts that a link rests on the most.
+
+        Args:
+            triples: A file, a frame or a list of links, in place of the one.
+            space: A Space fitted on this model, along whose axes the score is split. Of several,
+                the first that has the head is used.
+        """
+        links = self.on(graph)
+        if triples is not None and (head, relation, tail) == (None, None, None):
+            coded = naming.read_triples(links, triples, all_known=True)[1]
+        elif triples is None and head is not None and relation is not None and tail is not None:
+            coded = naming.triple_code(links, head, relation, tail)[None]
+        else:
+            raise InputError("Give either a head, a relation and a tail, or triples=.")
+        latest = vars(self).get("_influence")
+        if latest is None or latest.links is not links:
+            latest = vars(self)["_influence"] = Influence(links)
+        return why(latest, coded, k, space if isinstance(space, Sequence) else [space])
+
     def with_vectors(self, matrix: ArrayLike) -> Model:
         """Return the same model with other vectors, whose rows and columns are as in `matrix`."""
         if np.shape(matrix) != self.matrix.shape:
@@ -50,7 +93,7 @@ class Model(ModelData):
         write_model(self, folder)
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_predictor": None}
+        return super().__getstate__() | {"_predictor": None, "_influence": None}
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, {len(self):,} × {self.dim})"

@@ -53,6 +53,19 @@ def convolve(images: Array, filters: Array, bias: Array, stride: int, padding: i
     return np.tensordot(windows[:, :, ::stride, ::stride], filters, ((1, 4, 5), (1, 2, 3))) + bias
 
 
+def transposed_convolution(
+    maps: Floats, filters: Floats, size: tuple[int, int], stride: int, padding: int
+) -> Floats:
+    """Turn gradients with respect to the maps of `convolve` into those of its images."""
+    (count, rows, columns, _), (height, width) = maps.shape, size
+    shape = count, filters.shape[1], height + 2 * padding, width + 2 * padding
+    images, spread = np.zeros(shape, np.float32), np.tensordot(maps, filters, 1)
+    for i, j in np.ndindex(filters.shape[2:]):
+        window = images[:, :, i::stride, j::stride][:, :, :rows, :columns]
+        window += spread[..., i, j].transpose(0, 3, 1, 2)
+    return images[:, :, padding : padding + height, padding : padding + width]
+
+
 @njit(cache=True, fastmath={"reassoc", "contract"}, nogil=True)
 def summed_powers(queries: Floats, tails: Floats, norm: float, is_complex: bool) -> Floats:
     """Compute Σ |query − tail|^norm for every pair, without holding all their differences."""

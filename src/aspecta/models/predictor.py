@@ -5,6 +5,7 @@ Triples are rows of codes: an entity's is its row in the model, and a relation's
 stands for something that the model does not know.
 """
 
+from collections.abc import Iterator
 from functools import cached_property, partial
 
 import numpy as np
@@ -58,7 +59,7 @@ class Predictor:
 
     @cached_property
     def ranker(self) -> Ranker:
-        return Ranker(self.known, len(self.table), len(self.relation_ids))
+        return self.ranker_of(self.known)
 
     @cached_property
     def entity_labels(self) -> pl.Series:
@@ -74,6 +75,14 @@ class Predictor:
         if graph is None:
             return fallback
         return _relabelled(fallback, self.relation_ids, graph.relations, graph.relation_labels)
+
+    def ranker_of(self, known: Ints) -> Ranker:
+        return Ranker(known, len(self.table), len(self.relation_ids))
+
+    def forwards(self, triples: Ints) -> Ints:
+        """Turn each triple with an inverse relation round."""
+        count = len(self.relation_ids)
+        return np.where(triples[:, 1:2] < count, triples, triples[:, ::-1] - [0, count, 0])
 
     def encode(self, triples: pl.DataFrame) -> Ints:
         """Turn the id columns `head`, `relation` and `tail` into rows of codes."""
@@ -99,11 +108,22 @@ class Predictor:
     def queries(self, heads: Floats, relations: Ints) -> Floats:
         """Make the query of each row of `heads` with its relation."""
         queries = np.empty_like(heads)
-        for relation in np.unique(relations):
-            own, weights = np.flatnonzero(relations == relation), self.weights.relations[[relation]]
-            for part in row_blocks(len(own), _HEADS_PER_BLOCK):
-                queries[own[part]] = self.scoring.query(heads[None, own[part]], weights)[0]
+        for rows, weights in self._groups(relations):
+            queries[rows] = self.scoring.query(heads[rows], weights)
         return queries
+
+    def gradients(self, triples: Ints, of_tail: bool) -> Floats:
+        """Differentiate each triple's score with respect to its tail's row, or to its head's."""
+        is_turned = triples[:, 1] >= len(self.weights.relations)
+        heads, relations, tails = np.where(is_turned[:, None], self.forwards(triples), triples).T
+        queries = self.queries(self.table[heads], relations)
+        of_query, gradients = self.scoring.score_gradients(queries, self.table[tails])
+        of_heads = np.flatnonzero(is_turned == of_tail)
+        for group, weights in self._groups(relations[of_heads]):
+            rows = of_heads[group]
+            own = self.table[heads[rows]]
+            gradients[rows] = self.scoring.head_gradients(own, weights, of_query[rows])
+        return gradients
 
     def scores(self, entities: Ints, relations: Ints, asking: Floats | None = None) -> Floats:
         """Score every entity as the answer to each question (entity, relation, ?).
@@ -132,7 +152,7 @@ class Predictor:
 
     def top(self, questions: Ints, k: int = 1) -> Ints:
         """Find the `k` best answers to each (entity, relation) that are no training facts."""
-        trained = Ranker(self.trained, len(self.table), len(self.relation_ids))
+        trained = self.ranker_of(self.trained)
         best = np.empty((len(questions), min(k, len(self.table))), np.int64)
         for part in row_blocks(len(questions), matrices.rows_per_block(4 * len(self.table))):
             scores = self.scores(questions[part, 0], questions[part, 1])
@@ -140,6 +160,16 @@ class Predictor:
                 row[trained.known_answers(entity, relation)] = -np.inf
             best[part] = [best_first(row, k) for row in scores]
         return best
+
+    def _groups(self, relations: Ints) -> Iterator[tuple[Ints, Floats]]:
+        """Yield rows (groups, questions) with their groups' relations, as scoring takes them."""
+        weights = self.weights.relations
+        if weights.shape[1] <= self.table.shape[1]:
+            for part in row_blocks(len(relations), _HEADS_PER_BLOCK):
+                yield np.arange(len(relations))[part, None], weights[relations[part]]
+        else:  # a matrix is too large to copy for each row
+            for relation in np.unique(relations):
+                yield np.flatnonzero(relations == relation)[None], weights[relation, None]
 
     def _line_up(self, graph: Graph) -> None:
         entities = self._positions("entities", self.model.ids, graph.entities, graph)

@@ -48,8 +48,7 @@ class Ranker:
 
     def known_answers(self, entity: int, relation: int) -> Ints:
         """Return the answers that the known triples give to (entity, relation, ?)."""
-        ((start, stop),) = self._spans(np.array([[entity, relation]]))
-        return self._answers.entities[start:stop]
+        return self._answers.under(question_keys(np.array([[entity, relation]]), self._entities)[0])
 
     def ranks(self, score: Scorer, triples: Ints, is_late: Callable[[], bool] = bool) -> Floats:
         """The ranks of each triple's tail and head, as two columns.

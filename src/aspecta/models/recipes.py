@@ -28,7 +28,7 @@ class Recipe:
     """Whether a relation takes dim × dim numbers."""
     refuses: tuple[str, ...] = ("hops", "workers")
     """The settings that mean nothing to it."""
-    learner: str = "prediction:LinkLearner"
+    learner: str = "link_learner:LinkLearner"
     needs: tuple[str, str] = ("torch", "train")
     """The library, and the extra that installs it."""
 

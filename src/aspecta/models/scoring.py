@@ -2,13 +2,16 @@
 
 A function turns heads (groups, questions, width) and one relation a group (groups, width) into
 queries, and scores queries against tails. A row of complex numbers is its real parts, then its
-imaginary parts.
+imaginary parts. The gradients here are for explanations, which run without PyTorch.
 """
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
+from aspecta.compute.arrays import Floats
 from aspecta.models.operations import (
     Array,
     Product,
@@ -19,6 +22,7 @@ from aspecta.models.operations import (
     relu,
     squared_length,
     summed_powers,
+    transposed_convolution,
 )
 
 
@@ -34,12 +38,23 @@ class Scoring(ABC):
         """Score every query against every tail. Higher is likelier."""
         return product(queries, tails)
 
+    @abstractmethod
+    def head_gradients(self, heads: Floats, relations: Floats, of_query: Floats) -> Floats:
+        """Turn gradients with respect to the queries into those with respect to their heads."""
+
+    def score_gradients(self, queries: Floats, tails: Floats) -> tuple[Floats, Floats]:
+        """Differentiate each row's score with respect to its query, and to its tail."""
+        return tails, queries
+
 
 class DistMult(Scoring):
     """Σ h·r·t (Yang et al. 2015)."""
 
     def query(self, heads: Array, relations: Array) -> Array:
         return heads * relations[:, None]
+
+    def head_gradients(self, heads: Floats, relations: Floats, of_query: Floats) -> Floats:
+        return of_query * relations[:, None]
 
 
 class ComplEx(Scoring):
@@ -48,6 +63,10 @@ class ComplEx(Scoring):
     def query(self, heads: Array, relations: Array) -> Array:
         return _complex_product(heads, relations[:, None])
 
+    def head_gradients(self, heads: Floats, relations: Floats, of_query: Floats) -> Floats:
+        real, imaginary = halves(relations[:, None])
+        return _complex_product(of_query, np.concatenate([real, -imaginary], -1))
+
 
 class RESCAL(Scoring):
     """hᵀ·R·t (Nickel et al. 2011)."""
@@ -55,19 +74,22 @@ class RESCAL(Scoring):
     def query(self, heads: Array, relations: Array) -> Array:
         return heads @ relations.reshape(len(relations), heads.shape[-1], -1)
 
+    def head_gradients(self, heads: Floats, relations: Floats, of_query: Floats) -> Floats:
+        return of_query @ relations.reshape(len(relations), heads.shape[-1], -1).mT
 
-@dataclass(frozen=True, eq=False)
+
 class TuckER(Scoring):
-    """RESCAL whose matrices are mixed from one core (Balažević et al. 2019)."""
+    """RESCAL whose matrices were mixed from one core (Balažević et al. 2019).
 
-    core: Array
-    """(relation's width, head's width + 1, tail's width). The last row is added to the query."""
-    shift: Array
-    """Added to every query. It and that last row are what batch normalisation leaves."""
+    Each has a last row that is added to the query, which is what batch normalisation leaves.
+    """
 
     def query(self, heads: Array, relations: Array) -> Array:
-        matrices = library(heads).tensordot(relations, self.core, 1)
-        return heads @ matrices[:, :-1] + matrices[:, -1:] + self.shift
+        matrices = relations.reshape(len(relations), heads.shape[-1] + 1, -1)
+        return heads @ matrices[:, :-1] + matrices[:, -1:]
+
+    def head_gradients(self, heads: Floats, relations: Floats, of_query: Floats) -> Floats:
+        return of_query @ relations.reshape(len(relations), heads.shape[-1] + 1, -1)[:, :-1].mT
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +111,15 @@ class Distance(Scoring, ABC):
             powers = summed_powers(queries, tails, float(self.norm), self.is_complex)
         return -(powers ** (1 / self.norm) if self.root and self.norm != 1 else powers)
 
+    def score_gradients(self, queries: Floats, tails: Floats) -> tuple[Floats, Floats]:
+        gaps = queries - tails
+        sizes = np.hypot(*halves(gaps)) if self.is_complex else np.abs(gaps)
+        sizes = np.maximum(sizes, 1e-9)
+        slopes = gaps * np.tile(sizes ** (self.norm - 2), 1 + self.is_complex)
+        powers = (sizes**self.norm).sum(-1, keepdims=True)
+        slopes *= powers ** (1 / self.norm - 1) if self.root else self.norm
+        return -slopes, slopes
+
 
 class TransE(Distance):
     """−‖h + r − t‖ (Bordes et al. 2013)."""
@@ -96,14 +127,14 @@ class TransE(Distance):
     def query(self, heads: Array, relations: Array) -> Array:
         return heads + relations[:, None]
 
+    def head_gradients(self, heads: Floats, relations: Floats, of_query: Floats) -> Floats:
+        return of_query
 
-class RotatE(Distance):
-    """−‖h·r − t‖ over complex numbers (Sun et al. 2019)."""
+
+class RotatE(Distance, ComplEx):
+    """−‖h·r − t‖ over complex numbers (Sun et al. 2019): ComplEx's query, scored by distance."""
 
     is_complex = True
-
-    def query(self, heads: Array, relations: Array) -> Array:
-        return _complex_product(heads, relations[:, None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,11 +156,23 @@ class ConvE(Scoring):
     last_relu: bool = True
 
     def query(self, heads: Array, relations: Array) -> Array:
-        xp, vectors = library(heads), heads[..., :-1]
-        features = relu(self._maps(vectors, relations)).reshape(*heads.shape[:2], -1)
-        queries = features @ self.linear.mT + self.linear_bias
-        queries = relu(queries) if self.last_relu else queries
+        xp, queries = library(heads), self._linear(self._maps(heads[..., :-1], relations))
+        queries = (relu(queries) if self.last_relu else queries).reshape(*heads.shape[:2], -1)
         return xp.concatenate([queries, xp.ones_like(queries[..., :1])], -1)  # 1 meets the bias
+
+    def head_gradients(self, heads: Floats, relations: Floats, of_query: Floats) -> Floats:
+        maps = self._maps(heads[..., :-1], relations)
+        of_linear = of_query[..., :-1].reshape(len(maps), -1)
+        if self.last_relu:
+            of_linear = of_linear * (self._linear(maps) > 0)
+        of_maps = (of_linear @ self.linear).reshape(maps.shape) * (maps > 0)
+        size = 2 * self.height, relations.shape[1] // (self.filters.shape[1] * self.height)
+        images = transposed_convolution(of_maps, self.filters, size, self.stride, self.padding)
+        own = images[:, :, ::2] if self.alternating else images[:, :, : self.height]
+        return np.pad(own.reshape(*heads.shape[:2], -1), [(0, 0), (0, 0), (0, 1)])
+
+    def _linear(self, maps: Array) -> Array:
+        return relu(maps).reshape(len(maps), -1) @ self.linear.mT + self.linear_bias
 
     def _maps(self, vectors: Array, relations: Array) -> Array:
         xp, channels = library(vectors), self.filters.shape[1]

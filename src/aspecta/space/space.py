@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from aspecta.space.questions import transform
 from aspecta.space.questions.bias import bias
 from aspecta.space.questions.explain import explain
 from aspecta.space.questions.find import find
+from aspecta.space.questions.parts import Parts
 from aspecta.space.questions.review import review
 from aspecta.space.questions.similar import similar
 from aspecta.space.storage import write_spaces
@@ -33,6 +35,15 @@ class Space(SpaceData, Result):
     def transform(self, vectors: Vectors | StrPath, *, probabilities: bool = False) -> Vectors:
         """Coordinates for any entities embedded by the same model, seen in the fit or not."""
         return transform.transform(self, vectors, probabilities=probabilities)
+
+    def parts(self, vectors: Vectors) -> Parts:
+        """Split members' vectors along the axes, for `Model.why`. Another model's are refused."""
+        transform.check_same_model(self, vectors)
+        return self._parts
+
+    @cached_property
+    def _parts(self) -> Parts:
+        return Parts(self)
 
     def left_out_coordinates(self) -> Vectors:
         """`left_out` with ids and names: features that do not give the members' labels away."""

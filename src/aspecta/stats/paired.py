@@ -1,4 +1,4 @@
-"""Paired tests of several models' cross-fitted AUC, on one aspect or on the mean of many."""
+"""Paired tests: of several models' cross-fitted AUC, and of a mean change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -73,3 +73,23 @@ class PairedAucs:
 
     def _interval(self, value: float, error: float, least: float) -> Estimate:
         return with_margin(value, error * special.stdtrit(self.rarer - 1, 1 - TAIL), least)
+
+
+class GroupedMean:
+    """The mean of paired differences, of which those in one group may go together."""
+
+    def __init__(self, differences: Floats, groups: Ints) -> None:
+        self._mean = float(differences.mean())
+        totals = np.bincount(np.unique(groups, return_inverse=True)[1], differences - self._mean)
+        self._degrees = len(totals) - 1
+        spread = np.linalg.norm(totals) * np.sqrt(len(totals) / self._degrees)
+        # Half an imagined change keeps a few differences that are all alike from being certain.
+        self._error = float(np.hypot(spread, 0.5) / len(differences))
+
+    @property
+    def estimate(self) -> Estimate:
+        return with_margin(self._mean, self._error * special.stdtrit(self._degrees, 1 - TAIL), -1)
+
+    def p_value_below(self, bound: float) -> float:
+        """Test whether the true mean is below `bound`."""
+        return float(special.stdtr(self._degrees, (self._mean - bound) / self._error))

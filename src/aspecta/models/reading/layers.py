@@ -9,6 +9,7 @@ import numpy as np
 
 from aspecta.compute.arrays import Floats
 from aspecta.formats.vectors.source import VectorInput
+from aspecta.models.memory import check_memory
 from aspecta.models.scoring import SCORINGS, ConvE
 
 _EPSILON = 1e-5  # PyTorch's default, which both tools keep
@@ -54,6 +55,15 @@ def conve(convolution: tuple[Floats, Floats], linear: tuple[Floats, Floats], **s
     weight, bias = linear
     by_place = weight.reshape(len(weight), len(convolution[0]), -1).mT.reshape(weight.shape)
     return ConvE(*convolution, np.ascontiguousarray(by_place), bias, **shape)
+
+
+def mixed(relations: Floats, core: Floats) -> Floats:
+    """Make TuckER's matrix for each relation from the core (relation, head, tail), and add a row of
+    zeros to each.
+    """
+    remedy = "Use a machine with more memory."
+    check_memory(8 * len(relations) * core[0].size, "Reading this TuckER model", remedy)
+    return np.tensordot(relations, np.pad(core, [(0, 0), (0, 1), (0, 0)]), 1)
 
 
 def unknown_model(name: object) -> str:

@@ -15,7 +15,7 @@ from aspecta.formats.vectors import libkge as vectors
 from aspecta.formats.vectors.source import VectorInput
 from aspecta.models import scoring
 from aspecta.models.data import Layout, Weights
-from aspecta.models.reading.layers import Layers, conve, unknown_model
+from aspecta.models.reading.layers import Layers, conve, mixed, unknown_model
 
 claims = vectors.claims
 _WRAPPER = "reciprocal_relations_model"
@@ -46,9 +46,13 @@ def read(source: VectorInput) -> tuple[Weights | str, Layout | None]:
         function = _conve(source, settings, rows.shape[1] - 1)
         bias = _table(source, "_entity_embedder")[:, 0].copy()
         return Weights(function, Ids(names), rows[:, 1:].copy(), bias), "bias_first"
+    if name == "TuckER":
+        core = _layers(source, "_relation_embedder.projection.weight")["projection.weight"].T
+        rows = mixed(rows, core.reshape(len(core), math.isqrt(core.shape[1]), -1))
+        rows = rows.reshape(len(rows), -1)
     if name == "RotatE":
         rows = np.hstack([np.cos(rows), np.sin(rows)])
-    return Weights(_scoring(source, name, settings), Ids(names), rows), "plain"
+    return Weights(_scoring(name, settings), Ids(names), rows), "plain"
 
 
 def _relation_names(source: VectorInput, options: Any) -> pl.Series | None:
@@ -70,12 +74,7 @@ def _layers(source: VectorInput, member: str) -> Layers:
     return Layers(source, key.removesuffix(member.partition(".")[2]))
 
 
-def _scoring(source: VectorInput, name: str, settings: dict[str, Any]) -> scoring.Scoring:
-    if name == "TuckER":
-        projection = _layers(source, "_relation_embedder.projection.weight")["projection.weight"]
-        dim = math.isqrt(len(projection))
-        core = np.pad(projection.T.reshape(-1, dim, dim), [(0, 0), (0, 1), (0, 0)])
-        return scoring.TuckER(core, np.zeros(dim, np.float32))
+def _scoring(name: str, settings: dict[str, Any]) -> scoring.Scoring:
     kind = scoring.SCORINGS[name]
     return kind(float(settings.get("l_norm", 1))) if issubclass(kind, scoring.Distance) else kind()
 

@@ -14,7 +14,7 @@ from aspecta.formats.vectors import pykeen as vectors
 from aspecta.formats.vectors.source import VectorInput
 from aspecta.models import scoring
 from aspecta.models.data import Layout, Weights
-from aspecta.models.reading.layers import Layers, conve, unknown_model
+from aspecta.models.reading.layers import Layers, conve, mixed, unknown_model
 
 claims = vectors.claims
 _SAVE = "Give the folder that PyKEEN's save_to_directory writes."
@@ -51,8 +51,10 @@ def read(source: VectorInput) -> tuple[Weights | str, Layout | None]:
     elif len(rows) != len(ids):
         raise ValueError(f"it has {len(rows):,} relations, but {len(ids):,} names for them")
     bias = _rows(source, *entities.popitem()).ravel() if name == "ConvE" else None
-    function = _scoring(name, interaction or model, Layers(source, "interaction."))
-    return Weights(function, ids, rows, bias), layout
+    layers = Layers(source, "interaction.")
+    if name == "TuckER":
+        rows = _tucker_matrices(layers, rows)
+    return Weights(_scoring(name, interaction or model, layers), ids, rows, bias), layout
 
 
 def _tables(model: Record, kind: str) -> dict[str, Any]:
@@ -76,8 +78,6 @@ def _scoring(name: str, settings: Record, layers: Layers) -> scoring.Scoring:
         if not 0 < float(norm) < np.inf:
             raise ValueError(f"its norm is {norm}")
         return scoring.TransE(float(norm), root=not look_up(settings, "power_norm"))
-    if name == "TuckER":
-        return _tucker(layers)
     if name == "ConvE":
         shape = look_up(settings, "shape_info")
         height = look_up(shape, "image_height") or look_up(settings, "embedding_height")
@@ -85,11 +85,14 @@ def _scoring(name: str, settings: Record, layers: Layers) -> scoring.Scoring:
     return scoring.SCORINGS[name]()
 
 
-def _tucker(layers: Layers) -> scoring.TuckER:
-    core = layers["core_tensor"].transpose(1, 0, 2)
+def _tucker_matrices(layers: Layers, relations: Floats) -> Floats:
+    matrices = mixed(relations, layers["core_tensor"].transpose(1, 0, 2))
     head, query = map(layers.normalisation, ("head_batch_norm", "head_relation_batch_norm"))
-    rows = [core * head.scale[:, None], (core * head.shift[:, None]).sum(1, keepdims=True)]
-    return scoring.TuckER(np.ascontiguousarray(np.hstack(rows) * query.scale), query.shift)
+    matrices[:, -1] = (matrices[:, :-1] * head.shift[:, None]).sum(1)
+    matrices[:, :-1] *= head.scale[:, None]
+    matrices *= query.scale
+    matrices[:, -1] += query.shift
+    return matrices.reshape(len(relations), -1)
 
 
 def _conve(layers: Layers, height: int) -> scoring.ConvE:

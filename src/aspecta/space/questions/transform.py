@@ -21,12 +21,7 @@ def transform(
     from aspecta.formats import read_vectors
 
     vectors = read_vectors(vectors)
-    if vectors.dim != space.vectors.dim:
-        raise InputError(
-            f"{vectors.name} has {vectors.dim} dimensions, but this space was fitted on "
-            f"{space.vectors.name}, which has {space.vectors.dim}. Use that model's vectors."
-        )
-    _check_same_model(space, vectors)
+    check_same_model(space, vectors)
     scores = space.probes.decide(vectors.matrix)
     if probabilities:
         members = space.coordinates.ids.positions(vectors.ids)
@@ -61,8 +56,13 @@ def _probabilities(space: SpaceData, rows: Ints) -> Floats:
     return np.where(unseen | (labels == UNKNOWN), inferred, space.probes.probabilities(scores))
 
 
-def _check_same_model(space: SpaceData, vectors: Vectors) -> None:
+def check_same_model(space: SpaceData, vectors: Vectors) -> None:
     """Raise if entities that both have are in other places, as after another training."""
+    if vectors.dim != space.vectors.dim:
+        raise InputError(
+            f"{vectors.name} has {vectors.dim} dimensions, but this space was fitted on "
+            f"{space.vectors.name}, which has {space.vectors.dim}. Use that model's vectors."
+        )
     own = space.vectors.ids.positions(vectors.ids)
     shared = strided(np.flatnonzero(own >= 0), _COMPARED)
     spread = space.original(strided(np.arange(space.members), _COMPARED)).var(axis=0).sum()

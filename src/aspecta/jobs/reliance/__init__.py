@@ -1,0 +1,1 @@
+"""Which aspects a model's predictions rely on."""

@@ -1,0 +1,85 @@
+"""`predict`: the best answers to one question, and the scores and ranks of given triples."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from aspecta.base.errors import check_k
+from aspecta.base.notes import log
+from aspecta.models import naming
+from aspecta.models.predictor import Predictor, best_first
+from aspecta.models.ranking import Metrics
+from aspecta.results.display import Section, counted
+from aspecta.results.result import Answer
+
+_TRIPLES_SHOWN = 20
+
+
+def predict(links: Predictor, head: str, relation: str, k: int) -> Answer:
+    check_k(k)
+    entity, code = naming.entity_code(links, head), naming.relation_code(links, relation)
+    scores = links.scores(np.array([entity]), np.array([code]))[0]
+    best = best_first(scores, k)
+    is_known = np.isin(best, links.ranker.known_answers(entity, code))
+    answers = pl.DataFrame(
+        {
+            "id": links.model.ids.series.gather(best),
+            "label": links.entity_labels.gather(best),
+            "score": scores[best].astype(float),
+            "rank": np.arange(1, len(best) + 1),
+            "known": is_known
+            if _has_facts(links)
+            else pl.Series([None] * len(best), dtype=pl.Boolean),
+        }
+    )
+    rows = [
+        (rank, label, score, "known" if known else "")
+        for _, label, score, rank, known in answers.rows()
+    ]
+    label = naming.relation_name(links.relation_labels, code)
+    title = f"{links.entity_labels[entity]} → {label} → ?"
+    relation = naming.relation_name(links.relation_ids.series, code)
+    about = {"head": links.model.ids[entity], "relation": relation}
+    return Answer(
+        about | {"answers": answers}, [Section(title, ("rank", "answer", "score", ""), rows)]
+    )
+
+
+def score(links: Predictor, source: Any) -> Answer:
+    table, triples = naming.read_triples(links, source)
+    _has_facts(links)
+    is_coded = (triples >= 0).all(axis=1)
+    figures = np.full((2, len(triples)), np.nan)
+    # The triples filter each other too, as they do in PyKEEN's evaluator.
+    ranker = links.ranker_of(np.concatenate([links.known, links.forwards(triples[is_coded])]))
+    figures[:, is_coded] = ranker.answers(links.scores, triples[is_coded])
+    table = table.with_columns(score=figures[1], rank=figures[0]).fill_nan(None)
+    metrics = Metrics.of(figures[0, is_coded])
+    trained = int(links.is_among(links.forwards(triples[is_coded]), links.trained).sum())
+
+    title = "Triples" if len(table) <= _TRIPLES_SHOWN else f"The first {_TRIPLES_SHOWN} triples"
+    rows = [(*row, shown_rank(rank)) for *row, rank in table.head(_TRIPLES_SHOWN).rows()]
+    summary = Section(
+        f"The tails of {counted(metrics.triples, 'triple')} have a filtered MRR of "
+        f"{metrics.mrr:.3f}.",
+        note=f"Hits@1 is {metrics.hits_at_1:.3f} and Hits@10 is {metrics.hits_at_10:.3f}."
+        + f" The model was trained on {trained:,} of them." * bool(trained),
+    )
+    parts = {"triples": table, "metrics": asdict(metrics), "trained_on": trained}
+    return Answer(parts, [Section(title, table.columns, rows), summary])
+
+
+def shown_rank(rank: float | None) -> int | float | None:
+    """Tied answers share their mean rank; any other is shown as a whole number."""
+    return int(rank) if rank and rank.is_integer() else rank
+
+
+def _has_facts(links: Predictor) -> bool:
+    if not len(links.known):
+        log.warning(
+            f"{links.model.name} does not hold its training triples, so no answer is marked or "
+            "filtered as known. Give them with --graph."
+        )
+    return bool(len(links.known))
