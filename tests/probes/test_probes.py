@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -177,3 +178,15 @@ def test_leace_equalises_the_means_with_the_papers_formula(seed, dim):
     cross = whiten @ centred.T @ (labels - labels.mean(0))
     removal = np.linalg.pinv(whiten, 1e-9) @ cross @ np.linalg.pinv(cross) @ whiten
     np.testing.assert_allclose(erased, points - centred @ removal.T, atol=1e-4)
+
+
+def test_the_transformer_keeps_the_names_of_the_label_columns():
+    vectors = np.random.default_rng(0).normal(size=(60, 4))
+    labels = pl.DataFrame({"tall": vectors[:, 0] > 0, "old": vectors[:, 1] > 0}).cast(pl.Int8)
+    probe = AspectProbe("linear").set_output(transform="polars")
+    assert probe.fit_transform(vectors, labels).columns == ["tall", "old"]
+    assert probe.fit_transform(vectors, labels["old"]).columns == ["old"]
+    assert probe.fit_transform(vectors, labels.to_numpy()).columns == [
+        "aspectprobe0",
+        "aspectprobe1",
+    ]

@@ -109,6 +109,10 @@ def test_bias_shows_the_graphs_lean_and_adds_none_where_the_vectors_add_none(spa
             ["similar", "Person 3", "--on", "job", "--weight", "job = actor=2", "-k", "3"],
             lambda s: s.similar("p0003", on="job", weights={"actor": 2}, k=3),
         ),
+        (
+            ["similar", "p0003", "--like", "p0004", "--more", "pilot", "--less", "female"],
+            lambda s: s.similar("p0003", like="p0004", more="pilot", less="female"),
+        ),
         (["explain", "p0003"], lambda s: s.explain("p0003")),
         (["explain", "p0003", "p0004"], lambda s: s.explain("p0003", "p0004")),
         (["find", "--with", "male", "--without", "pilot"], lambda s: s.find("male", "pilot")),
@@ -142,16 +146,13 @@ def test_bad_questions_list_candidates(cli, saved, command, message):
     assert run.status == 2 and message in run.err
 
 
-def test_an_entity_in_several_spaces_is_asked_about(cli, world, tmp_path):
+def test_an_entity_in_nested_spaces_gets_the_most_specific(cli, world, tmp_path):
     actors = world.triples.filter(tail="actor").select(entity="head", **{"class": pl.lit("actor")})
     graph = aspecta.read_graph(world.triples, types=pl.concat([world.types, actors]))
     aspecta.fit_all(graph, world.vectors, min_members=100, probe="linear").save(tmp_path / "both")
     actor, pilot = (f"p{np.argmax(world.job == job):04}" for job in (0, 2))
-    assert (
-        "'person', 'actor'. Choose one with --space" in cli("similar", tmp_path / "both", actor).err
-    )
-    assert (
-        cli("similar", tmp_path / "both", actor, "--space", "Actor", "--json").json["space"]
-        == "actor"
-    )
-    assert cli("similar", tmp_path / "both", pilot, "--json").json["space"] == "person"
+    run = cli("similar", tmp_path / "both", actor, "--json")
+    assert run.json["space"] == "actor" and "Using actor, the most specific" in run.err
+    for options in ([actor, "--space", "Person"], [actor, "--like", pilot], [pilot]):
+        run = cli("similar", tmp_path / "both", *options, "--json")
+        assert run.json["space"] == "person" and "most specific" not in run.err

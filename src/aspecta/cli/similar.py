@@ -9,10 +9,7 @@ from aspecta.cli.asking import Count, Entity, Ignore, On, SavedSpace, SpaceName
 from aspecta.cli.options import Json, UnusedSeed
 from aspecta.cli.printing import print_result
 
-_Weights = Annotated[
-    tuple[str, ...],
-    Parameter(show_default=False, help="AXIS=FACTOR scales the weight of an axis or relation."),
-]
+_Names = Annotated[tuple[str, ...], Parameter(show_default=False)]
 
 
 def similar(
@@ -20,9 +17,14 @@ def similar(
     entity: Entity,
     /,
     *,
+    like: Annotated[_Names, Parameter(help="A further example; repeat it for several.")] = (),
+    more: Annotated[_Names, Parameter(help="List only members that lie higher on this axis.")] = (),
+    less: Annotated[_Names, Parameter(help="List only members that lie lower on this axis.")] = (),
     on: On = (),
     ignore: Ignore = (),
-    weight: _Weights = (),
+    weight: Annotated[
+        _Names, Parameter(help="AXIS=FACTOR scales the weight of an axis or relation.")
+    ] = (),
     k: Count = 10,
     original: Annotated[bool, Parameter(help="Also list the original vectors' nearest.")] = False,
     approximate: Annotated[
@@ -35,8 +37,11 @@ def similar(
     """List an entity's nearest neighbours, and say why they are near."""
     from aspecta.space.loading import load_with
 
-    result = load_with(folder, [entity], space).similar(
+    result = load_with(folder, [entity, *like], space).similar(
         entity,
+        like=like,
+        more=more,
+        less=less,
         on=on,
         ignore=ignore,
         weights=dict(map(_factor, weight)),

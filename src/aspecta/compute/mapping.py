@@ -28,6 +28,8 @@ VERIFIED_BYTES = 1 << 16
 
 _HUGE_PAGE = 2 << 20  # touching one byte can map this much around it
 _VERIFIED_AT_ONCE = 512
+# By default each map keeps its file open, and a process may often have only 1,024 open files.
+_UNTRACKED: dict[str, Any] = {"trackfd": False} if os.name == "posix" else {}
 
 
 class FileMap(mmap.mmap):
@@ -65,7 +67,7 @@ class FileMap(mmap.mmap):
 
 def map_file(stream: IO[bytes], path: Path) -> FileMap:
     """Map the whole of an open file, read-only."""
-    mapping = FileMap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    mapping = FileMap(stream.fileno(), 0, access=mmap.ACCESS_READ, **_UNTRACKED)
     mapping.path = path.resolve()
     return mapping
 
@@ -84,7 +86,7 @@ def temporary_map(size: int) -> FileMap:
                 f"{folder} has no room for a working file of {size / 2**30:,.1f} GiB "
                 f"({error.strerror}). Free some space, or use another disk."
             ) from None
-        return FileMap(file.fileno(), size)
+        return FileMap(file.fileno(), size, **_UNTRACKED)
 
 
 def map_of(array: NDArray[Any]) -> tuple[mmap.mmap, Path | None] | None:

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
@@ -50,7 +50,13 @@ class AspectProbe(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         [self._fit] = fit_each(points, positive, [known], self.probe, self.seed)
         self.probes_, self._members = self._fit.probes, len(vectors)
         self._n_features_out = labels.shape[1]
+        self._names = _column_names(Y)
         return self
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
+        """The names of Y's columns, or numbered names if it had none."""
+        numbered = super().get_feature_names_out(input_features)
+        return np.array(self._names or numbered, dtype=object)
 
     @property
     def left_out_(self) -> Floats:
@@ -81,3 +87,9 @@ class AspectProbe(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _decide(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
         return self.probes_.decide(validate_data(self, X, dtype=_FLOATS, reset=False))
+
+
+def _column_names(table: Any) -> list[str]:
+    """The names in a data frame or a series. As in scikit-learn, only text counts as a name."""
+    names = list(getattr(table, "columns", [getattr(table, "name", None)]))
+    return names if all(isinstance(name, str) and name for name in names) else []

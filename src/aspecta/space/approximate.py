@@ -163,7 +163,8 @@ class _Search:
         return others[np.argsort(self.squared(row, others), kind="stable")[:k]]
 
     def squared(self, row: int, others: Ints) -> Floats:
-        return self.metric.contributions(row, others, self.metric.default_weights).sum(axis=1)
+        point = self.metric.rows(np.array([row]))[0]
+        return self.metric.contributions(point, others, self.metric.default_weights).sum(axis=1)
 
 
 def _fingerprint(metric: Metric) -> int:

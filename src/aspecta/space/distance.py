@@ -9,13 +9,13 @@ import polars as pl
 from aspecta.aspects.selection import AxisNames, named_axes
 from aspecta.base.errors import InputError
 from aspecta.base.names import listed
-from aspecta.compute.arrays import Floats, Ints, row_blocks, strided
+from aspecta.compute.arrays import Bools, Floats, Ints, row_blocks, strided
 from aspecta.compute.matrices import SearchReader
+from aspecta.space.overlaps import Overlaps
 
-_SAMPLE = 2000
-_UNRELATED = 0.5  # axes that correlate less than this share none of their weight
+_SAMPLE, _LEAST_SAMPLE, _SAMPLE_CELLS = 2000, 500, 1 << 23
 _LEAST_QUALITY = 0.01  # what a useless axis weighs when it is asked for by name
-_BLOCK = 8192
+_CELLS = 1 << 18  # worked on at a time: few enough to stay in the cache
 
 
 class Metric:
@@ -67,33 +67,34 @@ class Metric:
         if not used.any():
             raise InputError("No axis is left to compare on. Ignore fewer, or choose others.")
         relation = axes["relation"].rank("dense").to_numpy()
-        distinct = used / np.maximum(self.overlap @ used, 1)
+        distinct = used / np.maximum(self.overlaps.totals(used), 1)
         crowding = np.sqrt(np.maximum(np.bincount(relation, distinct), 1))[relation]
         return weights * scale * distinct / crowding
 
-    def contributions(self, row: int, others: Ints, weights: Floats) -> Floats:
-        """Others × axes. Each row sums to that member's squared distance from `row`."""
-        points = self.rows(np.append(row, others)).astype(np.float64)
-        return weights * (points[1:] - points[0]) ** 2
+    def contributions(self, point: Floats, others: Ints, weights: Floats) -> Floats:
+        """Others × axes. Each row sums to that member's squared distance from `point`."""
+        return weights * (self.rows(others).astype(np.float64) - point) ** 2
 
     def nearest(self, row: int, weights: Floats, k: int) -> Ints:
-        """The k other rows nearest to `row`, exactly; ties go to the earlier row.
+        """The k other members nearest to this one: see `around`."""
+        rows = np.array([row])
+        return self.around(self.rows(rows)[0], weights, k, rows)
+
+    def around(self, point: Floats, weights: Floats, k: int, barred: Ints | Bools) -> Ints:
+        """The k members nearest to a point, exactly, but for the barred. Ties go to the earlier.
 
         One float32 product ranks them all. Those within its rounding error of the k-th are then
         measured again in float64.
         """
-        k = min(k, len(self.coordinates) - 1)
         relative = (weights / weights.max()).astype(np.float32)
-        rough, longest = self._rough(row, relative)
-        rough[row] = np.inf
+        rough, longest = self._rough(point, relative)
+        longest = max(longest, float(np.square(point) @ relative))
+        rough[barred] = np.inf
         slack = 4 * (len(weights) + 2) * float(np.finfo(np.float32).eps) * longest
         close = lowest(rough, k, slack)
-        exact = np.concatenate(
-            [
-                self.contributions(row, close[part], weights).sum(axis=1)
-                for part in row_blocks(len(close), _BLOCK)
-            ]
-        )
+        exact = np.empty(len(close))
+        for part in self._blocks(len(close)):
+            exact[part] = self.contributions(point, close[part], weights).sum(axis=1)
         return close[np.argsort(exact, kind="stable")[:k]]
 
     @cached_property
@@ -103,20 +104,22 @@ class Metric:
         return self.rows(np.arange(0, members, max(1, members // _SAMPLE)))
 
     @cached_property
-    def overlap(self) -> Floats:
-        """Axes × axes: 1 for the same or the opposite, falling to 0 at a correlation of 0.5."""
-        sample = self.sample - self.sample.mean(axis=0)
-        sample /= np.sqrt(np.einsum("ij,ij->j", sample, sample)) + 1e-30
-        return np.clip((np.abs(sample.T @ sample) - _UNRELATED) / (1 - _UNRELATED), 0, 1)
+    def overlaps(self) -> Overlaps:
+        members, axes = self.coordinates.shape
+        least = min(_SAMPLE, max(_LEAST_SAMPLE, _SAMPLE_CELLS // (2 * axes)))
+        return Overlaps(self.rows(np.arange(0, members, max(1, members // least))))
 
-    def _rough(self, row: int, weights: Floats) -> tuple[Floats, float]:
-        """Each squared distance from `row`, less a constant; and the greatest squared length.
+    def _blocks(self, members: int) -> list[slice]:
+        return row_blocks(members, max(1, _CELLS // self.coordinates.shape[1]))
+
+    def _rough(self, point: Floats, weights: Floats) -> tuple[Floats, float]:
+        """Each squared distance from `point`, less a constant; and the greatest squared length.
 
         The lengths are kept for the last weights, which the next search is likely to use again.
         """
         self.reader.start_search()
         matrix, kept = self.coordinates, self._lengths
-        towards = -2 * weights * self.rows(np.array([row]))[0]
+        towards = -2 * weights * point
         rough = np.empty(len(matrix), towards.dtype)
         known = kept[1] if kept and kept[0] == weights.tobytes() else None
         lengths = np.empty_like(rough) if known is None else known
@@ -124,7 +127,7 @@ class Metric:
             block = matrix[part]
             np.matmul(block, towards, out=rough[part])
             if known is None:
-                for few in row_blocks(len(block), _BLOCK // 4):  # few enough to stay in the cache
+                for few in self._blocks(len(block)):
                     lengths[part][few] = np.square(block[few]) @ weights
         longest = lengths.max()
         self._lengths = weights.tobytes(), lengths
@@ -133,8 +136,12 @@ class Metric:
 
 
 def lowest(keys: Floats, k: int, slack: float = 0) -> Ints:
-    """The positions, in order, of the k lowest keys and of all within `slack` of the k-th."""
+    """The positions, in order, of the k lowest finite keys and those within `slack` of the k-th."""
     # The k-th of a thin sample bounds the true k-th, so only a few keys need partitioning.
-    sample = strided(keys, 2000 * k)
-    few = np.flatnonzero(keys <= np.partition(sample, k - 1)[k - 1] + slack)
-    return few[keys[few] <= np.partition(keys[few], k - 1)[k - 1] + slack]
+    few = np.flatnonzero(keys <= _kth(strided(keys, 2000 * k), k) + slack)
+    few = few[keys[few] <= _kth(keys[few], k) + slack]
+    return few[keys[few] < np.inf]
+
+
+def _kth(keys: Floats, k: int) -> float:
+    return float(np.partition(keys, k - 1)[k - 1]) if k <= len(keys) else np.inf

@@ -9,6 +9,7 @@ import polars as pl
 from aspecta.base import names
 from aspecta.base.errors import InputError, examples
 from aspecta.base.folders import StrPath
+from aspecta.base.notes import log
 from aspecta.compute.checksums import StoredFiles
 from aspecta.space.approximate import Figures, build
 from aspecta.space.index_file import add_index, check_place
@@ -16,7 +17,7 @@ from aspecta.space.originals import Unverified
 from aspecta.space.space import Space, Spaces
 from aspecta.space.storage import SEARCH_INDEX, folder_of, opened, read_space, read_table
 
-_LISTED = 40
+_LISTED, _OTHERS = 40, 8
 
 
 class SavedSpace(Space):
@@ -35,7 +36,7 @@ def load(path: StrPath, name: str | None = None) -> Space:
 
 
 def load_with(path: StrPath, entities: Sequence[str], name: str | None = None) -> Space:
-    """Open a space to ask about some entities: with no `name`, the one that has them all."""
+    """Open a space to ask about some entities: with no `name`, the smallest that has them all."""
     with opened(path) as (stored, entries, source):
         by_name = name is not None or len(entries) == 1
         number = (
@@ -90,11 +91,14 @@ def _holding(stored: StoredFiles, entries: list[dict[str, Any]], entities: Seque
         at = names.resolve(entity, members["id"], members["label"], "entity")
         numbers &= set(members.filter(id=members["id"][at])["space"])
     if not numbers:
-        raise InputError(f"No space in {folder} holds both of {examples(entities)}.")
-    if len(numbers) > 1:
-        spaces = [entries[number]["name"] for number in sorted(numbers)]
-        raise InputError(
-            f"{len(spaces)} spaces in {folder} hold {examples(entities)}: "
-            f"{examples(spaces, _LISTED)}. Choose one with --space."
+        raise InputError(f"No space in {folder} holds all of {examples(entities)}.")
+    # A class is smaller than any that it is nested in.
+    sizes = dict(members["space"].value_counts().rows())
+    chosen, *others = sorted(numbers, key=lambda number: (sizes[number], number))
+    if others:
+        log.info(
+            f"Using {entries[chosen]['name']}, the most specific of the spaces that hold "
+            f"{examples(entities)}. Choose another with --space: "
+            f"{examples([entries[number]['name'] for number in others], _OTHERS)}."
         )
-    return numbers.pop()
+    return chosen

@@ -22,6 +22,7 @@ from aspecta.space.questions.bias import bias
 from aspecta.space.questions.explain import explain
 from aspecta.space.questions.find import find
 from aspecta.space.questions.parts import Parts
+from aspecta.space.questions.query import Example, Query
 from aspecta.space.questions.review import review
 from aspecta.space.questions.similar import similar
 from aspecta.space.storage import write_spaces
@@ -55,8 +56,11 @@ class Space(SpaceData, Result):
 
     def similar(
         self,
-        entity: str,
+        entity: Example,
         *,
+        like: str | Iterable[Example] = (),
+        more: AxisNames = (),
+        less: AxisNames = (),
         on: AxisNames = (),
         ignore: AxisNames = (),
         weights: Mapping[str, float] | None = None,
@@ -67,7 +71,10 @@ class Space(SpaceData, Result):
         """The k nearest members, each with its reasons.
 
         Args:
-            entity: An id or a label.
+            entity: An id or a label, or a new entity's vector from the same model.
+            like: Further examples. The search starts from the mean of all.
+            more: List only members that lie higher than the examples on these axes.
+            less: List only members that lie lower on these.
             on: Use only these axes. A relation stands for all of its axes.
             ignore: Leave out these axes or relations.
             weights: Factors for the default weights of these axes or relations.
@@ -76,7 +83,9 @@ class Space(SpaceData, Result):
                 With other weights than the default ones, the search stays exact.
         """
         chosen = self.metric.weights(on, ignore, weights)
-        return similar(self, entity, chosen, k, original, approximate)
+        examples = [entity, *([like] if isinstance(like, str | Vectors) else like)]
+        query = Query.of(self, examples).steered(self, more, less)
+        return similar(self, query, chosen, k, original, approximate)
 
     def indexed(self, *, seed: int = 0) -> Space:
         """This space with an index for `similar(approximate=True)`, which `save` keeps.

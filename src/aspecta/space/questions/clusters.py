@@ -14,10 +14,11 @@ from aspecta.compute.arrays import Floats
 from aspecta.results.display import Section
 from aspecta.results.result import Answer
 from aspecta.space.data import SpaceData
+from aspecta.space.overlaps import Overlaps
 from aspecta.stats import sampling
 
 MOST_CLUSTERS = 1000
-_SAMPLE = 20_000
+_SAMPLE, _LEAST_SAMPLE, _SAMPLE_CELLS = 20_000, 2 * MOST_CLUSTERS, 1 << 24
 _TOLD = 3
 _SAME = 0.7
 _SETS_APART = 0.15  # the least gap between a cluster's share of an aspect and the others'
@@ -28,18 +29,21 @@ def cluster(space: SpaceData, k: int, weights: Floats, seed: int) -> Answer:
     if not 2 <= k <= min(space.members, MOST_CLUSTERS):
         raise InputError(f"Ask for 2 to {min(space.members, MOST_CLUSTERS):,} clusters, not {k}.")
     coordinates, scale = space.coordinates.matrix, np.sqrt(weights, dtype=np.float32)
-    sample = sampling.sample(space.members, _SAMPLE, seed)
-    sampled = space.metric.rows(sample)
-    points = sampled * scale
+    most = min(_SAMPLE, max(_LEAST_SAMPLE, _SAMPLE_CELLS // len(weights)))
+    sample = sampling.sample(space.members, most, seed)
+    points = space.metric.rows(sample)
+    has = points > 0
+    points *= scale
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = KMeans(k, n_init=4, random_state=seed).fit(points)
+        model = KMeans(k, n_init=4, random_state=seed, copy_x=False).fit(points)
     assigned = np.concatenate(
         [model.predict(coordinates[part] * scale) for part in matrices.blocks(coordinates)]
     )
 
+    spread = model.transform(points)
     sizes = np.bincount(assigned, minlength=k)
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    has, marked, rows = sampled > 0, marked_names(space.axes), []
+    marked, rows = marked_names(space.axes), []
     for number, found in enumerate(order.tolist()):
         inside = assigned[sample] == found
         share, elsewhere = (
@@ -48,10 +52,9 @@ def cluster(space: SpaceData, k: int, weights: Floats, seed: int) -> Answer:
         gaps = np.where(np.abs(share - elsewhere) >= _SETS_APART, share - elsewhere, 0)
         # What a cluster has names it better than what it lacks.
         telling = np.abs(gaps) * np.where(gaps > 0, 1, 0.5) * (weights > 0)
-        best = _distinct(telling, space.metric.overlap)
+        best = _distinct(telling, space.metric.overlaps)
         name = "; ".join("not " * bool(gaps[a] < 0) + marked[a] for a in best)
-        spread = np.square(points[inside] - model.cluster_centers_[found]).sum(axis=1)
-        central = sample[inside][np.argsort(spread, kind="stable")[:_TOLD]]
+        central = sample[inside][np.argsort(spread[inside, found], kind="stable")[:_TOLD]]
         rows.append(
             {
                 "cluster": number,
@@ -83,11 +86,11 @@ def cluster(space: SpaceData, k: int, weights: Floats, seed: int) -> Answer:
     )
 
 
-def _distinct(telling: Floats, overlap: Floats) -> list[int]:
+def _distinct(telling: Floats, overlaps: Overlaps) -> list[int]:
     """The most telling axes, without those that repeat an earlier one."""
     best: list[int] = []
     while len(best) < _TOLD and telling.any():
         best.append(int(telling.argmax()))
-        telling = np.where(overlap[best[-1]] > _SAME, 0, telling)
+        telling = np.where(overlaps.of(best[-1]) > _SAME, 0, telling)
         telling[best[-1]] = 0
     return best

@@ -10,6 +10,7 @@ from aspecta.compute.arrays import UNKNOWN
 from aspecta.results.display import Section
 from aspecta.results.result import Answer
 from aspecta.space.data import SpaceData
+from aspecta.space.questions.query import Query
 from aspecta.space.questions.similar import compared, told
 
 _TOLD = 12
@@ -24,7 +25,9 @@ def explain(space: SpaceData, entity: str, other: str | None) -> Answer:
     parts["axes"] = profile(space, rows[0])
     if other is None:
         return Answer(parts, _profile_sections(space, entities[0]["label"], parts["axes"]))
-    pair = compared(space, rows[0], np.array(rows[1:]), space.metric.weights())
+    pair = compared(
+        space, Query.of_member(space, rows[0]), np.array(rows[1:]), space.metric.weights()
+    )
     parts |= {"other": entities[1], "other_axes": profile(space, rows[1])}
     parts |= pair.drop("id", "label").row(0, named=True)
     return Answer(parts, [told(f"{entities[0]['label']} beside", pair, _TOLD)])

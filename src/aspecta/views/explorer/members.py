@@ -8,6 +8,7 @@ import polars as pl
 
 from aspecta.compute.arrays import Floats, Ints
 from aspecta.space.questions.explain import profile
+from aspecta.space.questions.query import Query
 from aspecta.space.questions.similar import compared, nearest_originals
 from aspecta.space.space import Space
 
@@ -75,7 +76,7 @@ def neighbours(space: Space, name: str, factors: Floats, k: int) -> list[dict[st
     """What `similar` gives with each axis's weight times its factor, cut to the main reasons."""
     row, weights = space.member_position(name), space.metric.scaled(factors)
     nearest = space.metric.nearest(row, weights, k)
-    told = compared(space, row, nearest, weights).with_columns(
+    told = compared(space, Query.of_member(space, row), nearest, weights).with_columns(
         pl.col("shares", "differs").list.head(_TOLD),
         pl.col("reasons").list.head(_REASONS),
         row=pl.Series(nearest),
@@ -84,7 +85,7 @@ def neighbours(space: Space, name: str, factors: Floats, k: int) -> list[dict[st
 
 
 def original_neighbours(space: Space, name: str, k: int) -> list[dict[str, Any]]:
-    return nearest_originals(space, space.member_position(name), k).to_dicts()
+    return nearest_originals(space, Query.of(space, [name]), k).to_dicts()
 
 
 def _facts(space: Space, id_: str) -> dict[str, Any]:
