@@ -66,6 +66,12 @@ SEEDS = {
     "graph.csv": b'Title\nhead,relation,tail\na,r,"b, c"\n"d ""e""",P31,a\n',
     "graph.tsv": b'a\tr\t"b"\nc\tr\ta\nc\trdfs:label\tC\n',
     "graph.nt": b'<a:a> <a:p> <a:b> .\n_:b <a:p> "x\\n"@en .\n<a:a> <a:q> "1"^^<xsd:int> .\n',
+    "graph-ends.csv": b"x_id,x_type,x_name,relation,y_id,y_type\n0,a,A,r,0,b\n1,a,B,r,0,b\n",
+    "graph-kgtk.tsv": b"node1\tlabel\tnode2\nQ1\tP1\tQ2\nQ1\tlabel\t'a'@en\nQ2\tP2\t+3\n",
+    "graph.jsonl": b'{"head": "a", "relation": "r", "tail": 1, "x": [1]}\n' * 2,
+    "graph.json": b'{"nodes":[{"id":0,"type":["A"]}],"edges":[{"source":0,"target":0}]}',
+    "nodes.csv": b'id:ID,name,:LABEL,age:int,tags\na,A,X;Y,3,"[""p"",""q""]"\nb,B,X\n',
+    "nodes.json": b'{"a": {"type": ["X"], "age": 3}, "b": {"name": "B"}}',
     "graph-apoc.csv": b"_id,_labels,name,_start,_end,_type\n0,:A,x,,,\n,,,0,0,R\n",
 }
 
@@ -93,6 +99,8 @@ def read(write, name, data):
     path = write(name, rezipped(data) if name == "inner.pt" else data)
     if name.startswith("graph"):
         return len(read_graph(path).entities)
+    if name.startswith("nodes"):
+        return len(read_graph(write("g.tsv", "a\tr\tb\n"), nodes=path).entities)
     if name.startswith("ids"):
         return len(read_vectors(MATRIX, ids=path))
     is_bare = name.endswith((".npy", ".safetensors", ".pt"))

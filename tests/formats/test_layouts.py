@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from xlsxwriter import Workbook
 
 from aspecta import InputError, Vectors, read_graph, read_vectors
 from aspecta.data.alignment import Alignment
@@ -278,3 +279,42 @@ def test_options_for_text_tables_are_refused_elsewhere(option):
 
 def test_columns_count_from_one_even_where_their_names_are_numbers():
     assert facts(read_graph(pd.DataFrame([list("arbx")]), columns="1,2,3")) == [("a", "r", "b")]
+
+
+@pytest.mark.parametrize("header", ["", "source,target,year\n"])
+def test_weights_are_neither_relations_nor_entities(write, header):
+    rows = "a,b,0.5\nb,c,0.7\nc,a,1\n"
+    with pytest.raises(InputError, match="source, target, weight"):
+        read_graph(write("g.csv", header + rows))
+    assert facts(read_graph(write("g.csv", f"source,target,weight\n{rows}")))[0] == ("a", "g", "b")
+
+
+def test_a_row_of_types_may_hold_any_number_of_classes(write):
+    table = write("t.txt", "t0\tX\tY\nt1\tX\nt2\tX\tY\tZ\n")
+    assert read_graph("types-json/triples.tsv", types=table).class_sizes.tolist() == [3, 2, 1]
+
+
+def test_json_lines_under_any_name_and_with_a_bad_line(write):
+    lines = Path("kgx/toy_edges.jsonl").read_text()
+    assert len(read_graph(write("g.json", lines)).triples) == 12
+    with pytest.raises(InputError, match="line 12 is not whole JSON"):
+        read_graph(write("g.jsonl", lines[:-9]))
+
+
+@pytest.mark.parametrize("value", ["1,5", "31/01/2024"])
+def test_an_attribute_in_a_local_form_draws_a_warning(write, notes, value):
+    read_graph("types-json/triples.tsv", nodes=write("n.tsv", "id\tx\nt0\t2024-01-31\n"))
+    assert "stay text" not in notes.text
+    read_graph("types-json/triples.tsv", nodes=write("n.tsv", f"id\tx\nt0\t{value}\n"))
+    assert "stay text" in notes.text
+
+
+def test_a_workbooks_table_is_found_and_never_guessed(tmp_path):
+    table = pl.read_excel("excel/triples.xlsx")
+    for name, first in (("notes.xlsx", table[:1, :1]), ("two.xlsx", table)):
+        with Workbook(tmp_path / name) as book:
+            first.write_excel(book, "first")
+            table.write_excel(book, "second")
+    assert len(read_graph(tmp_path / "notes.xlsx").triples) == 12
+    with pytest.raises(InputError, match="'first', 'second'"):
+        read_graph(tmp_path / "two.xlsx")

@@ -92,7 +92,7 @@ def aligned_table(
     if not shared and table.width == 2 and in_second * 2 > min(len(sample), len(table)):
         raise InputError(
             f"{name}: the graph's entities are in the second column, not the first. "
-            f"Start the table with the header: {', '.join(table.columns[::-1])}."
+            f"Swap them, or start the table with the header: {', '.join(table.columns[::-1])}."
         )
     if shared * 2 < min(len(own), len(known)) or not shared:
         log.warning(

@@ -19,9 +19,9 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
-from aspecta.base.errors import InputError
+from aspecta.base.errors import InputError, examples
 from aspecta.base.folders import StrPath
-from aspecta.base.notes import log, progress
+from aspecta.base.notes import progress
 from aspecta.base.sizes import sizes
 from aspecta.compute import mapping
 from aspecta.compute.rows import FileVersion
@@ -98,7 +98,7 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 
 @lru_cache(maxsize=1)
 def _sheet(workbook: FileVersion) -> bytes:
-    """Spell a workbook's first sheet as quoted TSV, so that it is read as any other table is."""
+    """Spell a workbook's one table as quoted TSV, so that it is read as any other table is."""
     import fastexcel
 
     path = workbook.path
@@ -106,11 +106,13 @@ def _sheet(workbook: FileVersion) -> bytes:
         check_growth(path, sum(member.file_size for member in archive.infolist()))
     try:
         book = fastexcel.read_excel(path.read_bytes())
-        cells = book.load_sheet(0, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        options: Any = {"header_row": None, "skip_rows": 0, "dtypes": "string"}
+        sheets = {name: book.load_sheet(name, **options).to_polars() for name in book.sheet_names}
     except fastexcel.FastExcelError as error:
         raise InputError(f"{path} is no workbook ({str(error)[:80]!r}). Save it as CSV.") from None
-    if len(book.sheet_names) > 1:
-        log.warning(f"{path}: of its sheets only the first, {book.sheet_names[0]!r}, is read.")
+    if len(tables := [name for name in sheets if min(sheets[name].shape) > 1]) > 1:
+        raise InputError(f"{path} has tables in {examples(tables)}. Save each as its own file.")
+    cells = sheets[tables[0]] if tables else max(sheets.values(), key=len)
     return cells.write_csv(separator="\t", include_header=False, quote_style="always").encode()
 
 
@@ -160,12 +162,16 @@ def as_stream(data: Buffer) -> Any:
     return io.BytesIO(data) if isinstance(data, bytes) else data
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, by_line: bool = False) -> Any:
     check_depth(data := whole(path)[:], path)
-    try:
-        return json.loads(data)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not whole JSON ({error}). Save it again.") from None
+    found = []
+    for line, text in enumerate(data.splitlines() if by_line else [data], 1):
+        try:
+            found += [json.loads(text)] if text.strip() or not by_line else []
+        except ValueError as error:
+            place = f"{path}, line {line}" if by_line else path
+            raise InputError(f"{place} is not whole JSON ({error}). Save it again.") from None
+    return found if by_line else found[0]
 
 
 def check_depth(text: bytes, where: object) -> None:

@@ -1,12 +1,15 @@
 """Polars frames from pandas frames, from JSON and from JSON Lines."""
 
+import re
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from aspecta.base.errors import InputError
-from aspecta.formats.files import check_depth, is_file, read_json, suffix, whole
+from aspecta.formats.files import check_depth, first_bytes, is_file, read_json, suffix, whole
+
+_LINES = re.compile(rb"\W*\{.*\}\s*\n\{")
 
 
 def comes_from(value: object, package: str) -> bool:
@@ -22,9 +25,8 @@ def as_frame(value: Any) -> pl.DataFrame | None:
     """Convert a frame, a file of JSON or JSON Lines, or JSON's content. Return None for others."""
     form = suffix(value) if is_file(value) else None
     try:
-        if form in (".jsonl", ".ndjson"):
-            check_depth(data := whole(value)[:].removeprefix(b"\xef\xbb\xbf"), value)
-            return pl.read_ndjson(data, infer_schema_length=None)
+        if form in (".jsonl", ".ndjson") or (form == ".json" and _LINES.match(first_bytes(value))):
+            return _from_lines(value)
         if form == ".json" or isinstance(value, dict | list):
             return _from_json(read_json(value) if form else value)
         if comes_from(value, "pandas") and value.ndim == 2:
@@ -39,6 +41,14 @@ def as_frame(value: Any) -> pl.DataFrame | None:
             f"{name} is no table ({reason}). Give each column one name and type."
         ) from None
     return value.lazy().collect() if isinstance(value, pl.DataFrame | pl.LazyFrame) else None
+
+
+def _from_lines(path: Any) -> pl.DataFrame:
+    check_depth(data := whole(path)[:].removeprefix(b"\xef\xbb\xbf"), path)
+    try:
+        return pl.read_ndjson(data, infer_schema_length=None)
+    except pl.exceptions.PolarsError:  # which does not tell the line
+        return _from_json(read_json(path, by_line=True))
 
 
 def _from_json(rows: Any) -> pl.DataFrame:

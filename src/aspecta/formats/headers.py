@@ -28,6 +28,7 @@ def find_layout(table: TextTable, roles: Roles, options: TableOptions) -> Layout
     # No name holds a tab, so further cells after one are notes, such as dates or aliases.
     is_uneven = len(widths) - widths.count(usual_width(rows)) > 1
     has_notes = is_uneven and ("label" in roles.names or (roles is TRIPLES and min(widths) == 3))
+    has_notes |= "class" in roles.names and not (header or table.quoted) and len(set(widths)) > 2
     ragged = table.separator == "\t" and (has_notes or bool(options.columns))
     # A column that is empty in most rows is spacing; a stray cell in it is refused later.
     counts = Counter(i for cells in rows for i, cell in enumerate(cells) if cell)

@@ -11,7 +11,7 @@ _KEY = ":id _id node1 nodeindex"
 COLUMN_NAMES = {
     "head": ":start_id _start head h subject subj sub s source src from start lhs entity1 node1 e1 "
     "xindex xid",
-    "relation": ":type _type predicate relation relationship rel r pred p property metaedge "
+    "relation": ":type _type ~label predicate relation relationship rel r pred p property metaedge "
     "interaction edgetype edgelabel labele type label edge link",
     "tail": ":end_id _end tail t object obj o target dst destination to end rhs entity2 node2 e2 "
     "yindex yid value",
@@ -19,8 +19,8 @@ COLUMN_NAMES = {
     "key": f"{_KEY} id",
     "entity": f"{_KEY} entity node id uri iri qid mid item instance subject resource key "
     "identifier name",
-    "class": ":label _labels _type class classes type types category categories concept kind "
-    "labelv labels label object",
+    "class": ":label _labels _type ~label class classes type types category categories concept "
+    "kind labelv labels label object",
     "label": "label name title text",
     "child": "child subclass subtype sub narrower class type",
     "parent": "parent superclass supertype super broader subclassof class",
@@ -29,7 +29,7 @@ COLUMN_NAMES = {
 ABSENT = -1
 """The position of the relation in an edge table that has only one, and so no column for it."""
 _FILLERS = {"id", "name", "label", "uri", "iri", "entity", "node", "type", "class", "column"}
-_NEO4J = r".*(:(?:START_|END_)?ID|:LABEL|:TYPE)(?:\((.*)\))?|(_(?:id|labels|start|end|type))"
+_NEO4J = r".*(:(?:START_|END_)?ID|:LABEL|:TYPE)(?:\((.*)\))?|(_(?:id|labels|start|end|type)|~label)"
 _DATATYPE = re.compile(r":(?i:token|string|int|long|float|double|boolean|date)(?:_seq|\[\])?$")
 
 

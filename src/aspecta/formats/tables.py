@@ -125,6 +125,10 @@ def _from_text(path: Path, roles: Roles, options: TableOptions) -> tuple[pl.Data
     """Read delimited text, and say what was found."""
     text = open_text(path, len(roles.names), **vars(options))
     layout = headers.find_layout(text, roles, options)
+    if layout.ragged and "class" in roles.names and not layout.header:  # a class in each cell
+        cells = pl.concat(text.rows())["text"][layout.start :].str.extract_all(r"[^\t]+").list
+        rows = pl.DataFrame({"entity": cells.first(), "class": cells.slice(1)}).explode("class")
+        return compact(pl.DataFrame([*map(stripped, rows)]).drop_nulls()), layout
     tables, marked, titles = [], [], layout.start - bool(layout.header)
     # A comment that passes for a label of no entity does no harm.
     first = [role for role, i in layout.columns.items() if i == 0 and "label" not in roles.names]
@@ -205,6 +209,13 @@ def _check_triples(triples: pl.DataFrame, name: str, header: list[str] | None) -
             "--nodes, beside the triples; if it does hold triples, add --columns 1,2,3."
         )
     is_numbered = all(map(str.isdecimal, head | middle | tail))  # then relations look like entities
+    is_linked = not header and len(head & middle) * 2 > min(len(head), len(middle))
+    third = tail if is_linked else middle if header and found[1:] == [None, 1] else ()
+    if third and not is_numbered and all(re.fullmatch(r"-?[\d.]+(?:e-?\d+)?", c) for c in third):
+        raise InputError(
+            f"{name}: the third column holds numbers. If they are weights, use the header "
+            "source, target, weight; if they are relations, add --columns 1,3,2."
+        )
     for other, suspect, order in ((head, tail, "1,3,2"), (tail, head, "2,1,3")):
         shared = len(middle & other) * 2 > min(len(middle), len(other))
         is_few = len(suspect) * 2 < len(middle) if is_numbered else not suspect & (middle | other)

@@ -18,7 +18,7 @@ GDS_HEADERS = "nodes*_header.csv"
 
 def claims(source: Any) -> bool:
     if is_file(source):
-        return bool(re.match(rb'\W*_id"?,"?_labels"?,.*_start', first_bytes(source)))
+        return bool(re.search(rb"(?m)^(?=.*\b_labels\b).*\b_start\b", first_bytes(source, 9999)))
     return isinstance(source, Path) and any(source.glob(GDS_HEADERS))
 
 
@@ -26,10 +26,11 @@ def read(source: Path) -> GraphTables:
     if source.is_dir():
         nodes, edges = gds_table(source, "nodes"), gds_table(source, "relationships")
     else:
-        block, ends = read_whole(source, bool, separator=","), ["_start", "_type", "_end"]
-        edges = block.cells[:, require_chosen(block.cells.columns, ends, source)]
+        block, ends = read_whole(source, lambda row: "_start" in row), ["_start", "_type", "_end"]
+        key, *found = require_chosen(block.cells.columns, ["_id", *ends], source)
+        ids, edges = block.cells[:, key], block.cells[:, found]
         is_edge = edges.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
-        block.refuse(~is_edge & block.cells[:, 0].is_null(), "no node or edge. Export it again.")
+        block.refuse(~is_edge & ids.is_null(), "no node or edge. Export it again.")
         nodes, edges = block.cells.filter(~is_edge).drop(edges.columns), edges.filter(is_edge)
     parts = GraphTables("Neo4j", read_table(edges, TRIPLES))
     return with_nodes(parts, {str(source): read_nodes(nodes)})

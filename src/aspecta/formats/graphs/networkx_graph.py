@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from datetime import date
 from numbers import Real
 from pathlib import Path
@@ -57,7 +58,8 @@ def _from_xml(path: Path) -> Any:
 
     check_xml(path, data := files.whole(path))
     try:
-        return getattr(networkx, f"read_{xml_root(path)}")(io.BytesIO(data))
+        with warnings.catch_warnings(action="ignore"):  # of keys with no type, which are text
+            return getattr(networkx, f"read_{xml_root(path)}")(io.BytesIO(data))
     except (networkx.NetworkXError, ValueError, LookupError, TypeError, RecursionError) as error:
         raise InputError(
             f"{path} cannot be read by NetworkX ({error}). Save its nodes and edges as two tables."

@@ -17,6 +17,7 @@ from aspecta.formats.tables import read_whole
 _ROLES = pl.Schema(dict.fromkeys(["entity", ":class", ":label", ":scope"], pl.String))
 _NO_ATTRIBUTE = r"(?i)(?:dim|emb\w*|[vxf])?[_ ]?\d+|index|.*:ignore|.*:(?:float|double)\[\]"
 _IS_VECTOR = pl.col("text").str.contains(r"^(?:-?\d*\.\d[-+\deE]*[\s,;|]+){2}|^\[[-+\d.eE\s,]*\]$")
+_IS_UNREAD = pl.col("text").str.contains(r"^-?\d[\d.]*,[\d,.]*\d$|^\d+[/.-]\w+[/.-]\d\d(?:\d\d)?$")
 _ITEM = r"""'[^']*'|"[^"]*"|[^\[\],\s][^\[\],]*"""
 _SCOPE, _LABEL = pl.coalesce(":scope", ":class"), pl.col(":label")
 _SCOPED = pl.concat_str(_SCOPE, "entity", separator=":", ignore_nulls=True).alias("entity")
@@ -68,6 +69,11 @@ def with_nodes(parts: GraphTables, tables: dict[str, pl.DataFrame]) -> GraphTabl
             cells = nodes.select("entity", text=name, relation=pl.lit(untyped(name[1:])))
             cells, marks = cells.filter(~_IS_VECTOR), "|;" if name.endswith("[]") else "|"
             literals.append(parse_literals(listed_values(cells, "text", marks)))
+            if len(odd := literals[-1].filter(_IS_UNREAD, kind="text")):
+                log.warning(
+                    f"The attribute {name[1:]!r} has values such as {odd['text'][0]!r}, which stay "
+                    "text. Write numbers as 1200.5 and dates as 2024-01-31."
+                )
     triples = triples.select(pl.exclude("^.*:.*$"))
     return replace(parts, triples=triples, types=types, labels=labels, literals=literals)
 

@@ -28,7 +28,8 @@ _ID_FILES = ("ids.txt", "entities.txt")
 
 def claims(source: VectorInput) -> bool:
     if source.is_file:
-        return source.head.startswith(NPY_MARK) or source.content is not None
+        is_table = re.match(rb"\W*\[\s*\{", source.head)  # JSON records
+        return source.head.startswith(NPY_MARK) or (not is_table and source.content is not None)
     is_plain = isinstance(source.value, dict | list)
     return is_plain or (not is_frame(source.value) and bool(source.tables))
 
