@@ -37,9 +37,7 @@ def as_frame(value: Any) -> pl.DataFrame | None:
         raise
     except (pl.exceptions.PolarsError, TypeError, ValueError, OverflowError) as error:
         name, reason = value if form else "The frame", str(error).partition("\n")[0][:200]
-        raise InputError(
-            f"{name} is no table ({reason}). Give each column one name and type."
-        ) from None
+        raise InputError(f"{name} is no table ({reason}). Correct its columns.") from None
     return value.lazy().collect() if isinstance(value, pl.DataFrame | pl.LazyFrame) else None
 
 

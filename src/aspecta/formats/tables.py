@@ -22,12 +22,8 @@ from aspecta.formats.frames import as_frame
 from aspecta.formats.parquet import ParquetTable, is_parquet, open_parquet
 from aspecta.formats.roles import SIDE_TABLES, TRIPLES, Roles, choose_columns, match_roles
 
-SPLIT_NAMES = {
-    **dict.fromkeys(["train", "training"], TRAIN),
-    **dict.fromkeys(["valid", "validation", "val", "dev"], VALID),
-    **dict.fromkeys(["test", "testing"], TEST),
-}
-_FOLDER_FILES = {*SPLIT_NAMES, *SIDE_TABLES}
+_SPLIT_WORDS = {TRAIN: "train training", VALID: "valid validation val dev", TEST: "test testing"}
+SPLIT_NAMES = {word: split for split, words in _SPLIT_WORDS.items() for word in words.split()}
 
 
 def read_table(source: Any, roles: Roles, options: TableOptions | None = None) -> pl.DataFrame:
@@ -147,7 +143,7 @@ def _from_text(path: Path, roles: Roles, options: TableOptions) -> tuple[pl.Data
     said += f", {titles:,} title or comment line{'s' * (titles > 1)} left out" * bool(titles)
     said += ", any further cells left out" * layout.ragged
     # Plain files in a folder are summed up by the one line that says what graph was read.
-    is_plain = said == "no header" and path.name.split(".")[0] in _FOLDER_FILES
+    is_plain = said == "no header" and path.name.split(".")[0] in SPLIT_NAMES | SIDE_TABLES
     (log.debug if is_plain else log.info)(f"{path}: {len(table):,} rows, {said}.")
     return table, layout
 

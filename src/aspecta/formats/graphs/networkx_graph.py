@@ -45,10 +45,8 @@ def read(graph: Any) -> GraphTables:
         triples.append([str(head), str(relation), str(tail)])
         if not graph.is_directed():
             triples.append(triples[-1][::-1])
-    rows = [
-        {":ID": str(node), **{str(key): _text(value) for key, value in data.items()}}
-        for node, data in graph.nodes(data=True)
-    ]
+    described = graph.nodes(data=True)
+    rows = [{":ID": str(n), **{str(k): _text(v) for k, v in data.items()}} for n, data in described]
     nodes = {"nodes": read_nodes(rows)} if rows else {}
     return with_nodes(GraphTables("NetworkX", text_table(triples, *TRIPLES.names)), nodes)
 

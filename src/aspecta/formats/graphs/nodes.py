@@ -43,6 +43,8 @@ def read_nodes(source: Any) -> pl.DataFrame:
     label = find_named(header, "label", [key, kind])
     found = {"entity": key, ":class": kind, ":label": label}
     roles = {role: table[:, i] for role, i in found.items() if i is not None}
+    used = ", ".join(f"{role.strip(':')} from {column.name!r}" for role, column in roles.items())
+    log.info(f"{block.where.rpartition(',')[0]}: {len(table):,} nodes ({used}).")
     rest = [name for i, name in enumerate(header) if i not in found.values()]
     roles |= {f"@{name}": table[name] for name in rest if not re.fullmatch(_NO_ATTRIBUTE, name)}
     return _complete(pl.DataFrame(roles | {":scope": id_space(header[key])}))

@@ -16,19 +16,16 @@ from aspecta.formats.roles import TRIPLES
 
 class FileNames(NamedTuple):
     tool: str
-    splits: tuple[str, ...]
+    splits: list[str]
     entities: str
     relations: str
 
 
-PYKEEN = FileNames("PyKEEN", ("numeric_triples.tsv",), "entity_to_id.tsv", "relation_to_id.tsv")
-_LIBKGE_SPLITS, _OPENKE_SPLITS = (
-    tuple(name + end for name in SPLITS) for end in (".del", "2id.txt")
-)
+PYKEEN = FileNames("PyKEEN", ["numeric_triples.tsv"], "entity_to_id.tsv", "relation_to_id.tsv")
 _TOOLS = (
     PYKEEN,
-    FileNames("LibKGE", _LIBKGE_SPLITS, "entity_ids.del", "relation_ids.del"),
-    FileNames("OpenKE", _OPENKE_SPLITS, "entity2id.txt", "relation2id.txt"),
+    FileNames("LibKGE", [f"{s}.del" for s in SPLITS], "entity_ids.del", "relation_ids.del"),
+    FileNames("OpenKE", [f"{s}2id.txt" for s in SPLITS], "entity2id.txt", "relation2id.txt"),
 )
 
 
@@ -71,8 +68,7 @@ def _locate(source: Path) -> tuple[Path, FileNames] | None:
 
 
 def _names(folder: Path, name: str) -> pl.Series:
-    path = find_file(folder, name)
-    if path is None:
+    if (path := find_file(folder, name)) is None:
         raise InputError(f"{folder} has numbered triples but no {name}. Put that file there.")
     return read_ids(path)
 

@@ -7,27 +7,27 @@ import polars as pl
 
 from aspecta.formats.files import find_file
 from aspecta.formats.graphs.numbered import named, read_numbers
-from aspecta.formats.graphs.parts import GraphTables, text_table
+from aspecta.formats.graphs.parts import GraphTables
 from aspecta.formats.id_files import read_ids
-from aspecta.formats.roles import TRIPLES
 
 
 def claims(source: Any) -> bool:
-    return isinstance(source, Path) and any(_raw(source).glob("num-node-*.csv*"))
+    return isinstance(source, Path) and bool(_edge_files(source))
 
 
 def read(source: Path) -> GraphTables:
-    raw, tables, classes = _raw(source), [], {}
+    tables, classes, source = [], {}, source.resolve()
+    root = source.parent if source.name == "raw" else source
 
     def names(path: Path, position: int, pattern: str) -> pl.Series:
         numbers = read_numbers(path, 1 + path.name.startswith("edge.csv"))
-        for found in sorted(raw.resolve().parent.glob(f"mapping/{pattern}.csv*")):
+        for found in sorted(root.glob(f"mapping/{pattern}.csv*")):
             return named(numbers, position, read_ids(found), "entry")
         return numbers.cells.to_series(position).cast(pl.String)
 
-    for path in sorted([*raw.glob("edge.csv*"), *raw.glob("relations/*___*___*/edge.csv*")]):
-        if path.parent == raw:
-            kinds = find_file(raw, "edge_reltype.csv")
+    for path in _edge_files(source):
+        if path.parent.name == "raw":
+            kinds = find_file(path.parent, "edge_reltype.csv")
             head, tail = (names(path, position, "nodeidx2*") for position in (0, 1))
             relation = names(kinds, 0, "reltype2*") if kinds else "linked to"
         else:
@@ -37,10 +37,10 @@ def read(source: Path) -> GraphTables:
             classes = {"head:class": first, "tail:class": second}
         table = pl.DataFrame({"head": head, "relation": relation, "tail": tail, **classes})
         tables.append(table.cast(pl.Categorical))
-    return GraphTables(
-        "OGB's training edges", pl.concat(tables or [text_table([], *TRIPLES.names)])
-    )
+    return GraphTables("OGB's training edges", pl.concat(tables))
 
 
-def _raw(source: Path) -> Path:
-    return source / "raw" if (source / "raw").is_dir() else source
+def _edge_files(source: Path) -> list[Path]:
+    raw = source if source.resolve().name == "raw" else source / "raw"
+    files = [*raw.glob("edge.csv*"), *raw.glob("relations/*___*___*/edge.csv*")]
+    return sorted(files) if any(raw.glob("num-node-*")) else []

@@ -12,7 +12,7 @@ from aspecta.base.errors import InputError
 from aspecta.compute import matrices
 from aspecta.compute.arrays import Floats, Ints, row_blocks
 from aspecta.data.vectors import Vectors
-from aspecta.formats.parquet import ParquetPart, ParquetTable, is_parquet, open_parquet
+from aspecta.formats.parquet import ParquetPart, is_parquet, open_parquet
 from aspecta.formats.vectors.numbers import stack_rows, wide_frame
 from aspecta.formats.vectors.source import RawVectors, VectorInput
 from aspecta.formats.vectors.table import frame_columns, frame_matrix, named
@@ -72,7 +72,10 @@ def read(source: VectorInput) -> RawVectors:
     numbers = sample[:, columns.numbers]
     top = frame_matrix(numbers, first.name, columns.is_list)
     reader = PartReader(table.parts, numbers.columns, columns.is_list, top.shape[1], top.dtype.str)
-    names = [None if i is None else _text(table, i) for i in (columns.id, columns.label)]
+    names: list[pl.Series | None] = []
+    for position in (columns.id, columns.label):
+        blocks = [] if position is None else [*table.blocks([table.columns[position]])]
+        names.append(pl.concat(b[:, 0].cast(pl.String) for _, _, b in blocks) if blocks else None)
     matrix = stack_rows(reader.blocks(), len(table))
     # A large one is left to the workers to read.
     matrix.flags.writeable = matrices.is_in_memory(matrix)
@@ -95,8 +98,3 @@ def write_parquet(vectors: Vectors, path: Path, blocks: Iterator[slice]) -> None
     with path.open("wb") as stream:
         scan = register_io_source(lambda *_: map(frame, blocks), schema=frame(slice(1)).schema)
         scan.sink_parquet(stream, row_group_size=min(group, len(vectors)))
-
-
-def _text(table: ParquetTable, position: int) -> pl.Series:
-    blocks = table.blocks([table.columns[position]])
-    return pl.concat(block.to_series().cast(pl.String) for _, _, block in blocks)

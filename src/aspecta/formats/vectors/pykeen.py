@@ -17,9 +17,7 @@ from aspecta.formats.id_files import in_row_order, read_ids
 from aspecta.formats.vectors.source import RawVectors, VectorInput, complex_remark
 
 FILES = ("trained_model.pkl",)
-_KEY = re.compile(
-    r"((?:(?:model_)?state_dict\.)?(?:entity_representations\.\d+|entity_embeddings))\.(.+)"
-)
+_KEY = re.compile(r"((?:\w*state_dict\.)?(?:entity_representations\.\d+|entity_embeddings))\.(.+)")
 _COMPUTED = (
     "this model computes its vectors, so the file does not hold them. Where PyKEEN is installed, "
     "call aspecta.export(aspecta.read_vectors(result), 'vectors.npz') on the pipeline's result."
@@ -52,9 +50,7 @@ def read(source: VectorInput) -> RawVectors:
 
     if (names := look_up(content, "entity_to_id_dict")) is not None:
         return RawVectors("PyKEEN checkpoint", in_row_order(names, source), matrix, remarks)
-    # The checkpoint callback's files may lie in a folder inside the run's.
-    folders = [place / "training_triples" for place in (source.folder, source.folder.parent)]
-    if own := source.beside(numbered.PYKEEN.entities, folders=folders):
+    if own := source.beside(numbered.PYKEEN.entities, folders=[source.folder / "training_triples"]):
         ids = read_ids(own)
     else:
         ids = source.names(len(matrix), f"training_triples/{numbered.PYKEEN.entities}")

@@ -205,8 +205,10 @@ class VectorInput:
         ids = [self.ids] if isinstance(self.ids, str | PathLike) else self.ids
         if isinstance(ids, dict):
             return id_table(ids, "ids"), "the ids given"
-        is_few = isinstance(ids, list | tuple) and len(ids) < 100
-        if ids is self.ids and not (is_few and all(map(_is_path, ids))):
+        is_few = isinstance(ids, list | tuple) and 0 < len(ids) < 100
+        # As many texts as there are rows are the names, even if files have those names.
+        is_files = is_few and len(ids) != rows and all(Path(str(name)).is_file() for name in ids)
+        if ids is self.ids and not is_files and not (is_few and isinstance(ids[0], PathLike)):
             return Ids(ids).series.to_frame("name"), "the ids given"
         self.side_files += (paths := [files.existing(path) for path in ids])
         tables = [read_id_table(path, rows if len(paths) == 1 else None) for path in paths]
@@ -228,10 +230,6 @@ class VectorInput:
             for place in (hint, Path(hint).name)  # the project may have been moved
         )
         return [place for place in places if place.is_relative_to(bases[-1])]
-
-
-def _is_path(value: object) -> bool:
-    return isinstance(value, PathLike) or Path(str(value)).is_file()
 
 
 def is_array_like(value: Any) -> bool:

@@ -50,8 +50,8 @@ def read(source: VectorInput) -> RawVectors:
 
 def _has_vector(where: object, ids: pl.Series, lists: pl.Series) -> pl.Series:
     """Find the rows with a vector. A table of nodes may have others, and APOC's also has edges."""
-    if len(lacking := ids.filter(lists.is_null()).drop_nulls()):
-        log.warning(f"{where}: {len(lacking):,} ids with no vector are left out.")
+    if lacking := ids.filter(lists.is_null()).count():
+        log.warning(f"{where}: {lacking:,} ids with no vector are left out.")
     return lists.is_not_null()
 
 
@@ -164,7 +164,8 @@ def _read_rows(table: TextTable, layout: Layout, columns: VectorColumns) -> tupl
     matrix = stack_text_rows(matrices())
     ids, labels = (pl.concat(names[name]) if names.get(name) else None for name in ("id", "label"))
     if ids is not None and len(ids) > 2 and _SUMMARY.fullmatch(ids[-1] or ""):
-        total = matrix[:-1].sum(axis=0, dtype=float)
-        if any(np.allclose(matrix[-1], total / n, 1e-2, 5e-3) for n in (1, len(ids) - 1)):
+        total = matrix[:-1].sum(axis=0, dtype=float)  # a column's sum may include its heading
+        summaries = total, total / (len(ids) - 1), total + np.arange(len(total))
+        if any(np.allclose(matrix[-1], summary, 1e-2, 5e-3) for summary in summaries):
             raise InputError(f"{last}: the last row, {ids[-1]!r}, sums up the others. Delete it.")
     return [ids, labels], matrix
