@@ -1,6 +1,6 @@
-"""Search and erasure: speed beside a peer, and quality beside a baseline.
+"""Search: speed beside a peer, and quality beside a baseline.
 
-ASPECTA_TEST_DATA=DIR python benchmarks/uses.py [search] [cold] [erase] [transfer]
+ASPECTA_TEST_DATA=DIR python benchmarks/uses.py [search] [cold] [transfer]
 """
 
 import os
@@ -12,8 +12,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 from spaces import planted_space
 
@@ -98,22 +96,6 @@ def cold():
     print(f"cold similar: {ours:.3f} s, {ours / base:.2f} times importing NumPy and Polars")
 
 
-def erase():
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "gender.toml"
-        file.write_text(f'class = "{PERSON}"\n[[aspect]]\nrelation = "gender"\ntop = 1\n')
-        erased = aspecta.erase(*freebase(), file)
-    print(erased.figures.erased.drop("relation", "value").row(0, named=True))
-    print(f"median AUC lost by the others: {erased.figures.median_auc_lost:.4f}")
-    space = people()
-    labels = space.labels[:, space.axis_position("gender = Male")]
-    points = erased.rows(erased.ids.positions(space.coordinates.ids))
-    train, test = (labels >= 0) & ~space.held_out, (labels >= 0) & space.held_out
-    outside = LogisticRegression(max_iter=1000).fit(points[train], labels[train])
-    score = roc_auc_score(labels[test], outside.decision_function(points[test]))
-    print(f"logistic regression on the saved vectors: AUC {score:.3f}")
-
-
 def transfer():
     """Search on half of the relations; judge held-out members' neighbours on the other half."""
     space = people()
@@ -144,6 +126,6 @@ def transfer():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (search, cold, erase, transfer)}
+    parts = {part.__name__: part for part in (search, cold, transfer)}
     for wanted in sys.argv[1:] or parts:
         parts[wanted]()

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from aspecta.jobs.discover.language.judging import judge as judge
     from aspecta.jobs.discover.result import Discovery as Discovery
     from aspecta.jobs.erase.job import erase as erase
+    from aspecta.jobs.erase.saved import read_eraser as read_eraser
     from aspecta.jobs.export import export as export
     from aspecta.jobs.fit.job import fit as fit
     from aspecta.jobs.fit.job import fit_all as fit_all
@@ -46,6 +47,7 @@ _HOMES = {
     "judge": "jobs.discover.language.judging",
     "Discovery": "jobs.discover.result",
     "erase": "jobs.erase.job",
+    "read_eraser": "jobs.erase.saved",
     "export": "jobs.export",
     "fit": "jobs.fit.job",
     "fit_all": "jobs.fit.job",

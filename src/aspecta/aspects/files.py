@@ -1,6 +1,6 @@
 """Aspect files: one TOML file describes one space."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -81,8 +81,33 @@ class AspectFile(Settings):
     aspect: list[Entry] = Field(min_length=1)
 
 
+@dataclass(frozen=True, eq=False)
+class Described:
+    """What an aspect file says about a graph."""
+
+    name: str
+    group: EntityClass
+    members: Ints
+    complete: bool
+    entries: list[tuple[Entry, Facts, Ints | None]]
+    """Each with its facts about the members, and its values if it names them or has `top`."""
+
+
 def label_from_file(miner: Miner, path: StrPath, class_name: str | None = None) -> Labelling:
     """The labels that an aspect file describes. `class_name` takes the place of its `class`."""
+    file, chosen = described_by(miner, path, class_name), []
+    for _, facts, values in file.entries:
+        if values is None:
+            values = frequent_values(facts, len(file.members), miner.thresholds)
+        if not len(values):
+            log.warning(f"{path}: no value of {facts.label} passes the thresholds.")
+        chosen.append((facts, values))
+    labelling = label_members(file.name, file.group.id, file.members, chosen)
+    return _complete(labelling) if file.complete else labelling
+
+
+def described_by(miner: Miner, path: StrPath, class_name: str | None = None) -> Described:
+    """Read an aspect file, and find its class, members and facts in the graph."""
     graph, spec = miner.graph, AspectFile.from_toml(path)
     wanted = class_name or spec.class_
     if wanted is None:
@@ -105,20 +130,15 @@ def label_from_file(miner: Miner, path: StrPath, class_name: str | None = None) 
                 members = members[np.isin(members, facts.holders)]
 
     inside = entity_mask(graph, members)
-    chosen = []
+    entries = []
     for entry, (facts, values) in zip(spec.aspect, sources, strict=True):
         facts = facts.among(inside)
-        if values is None and entry.top:
+        if entry.top:
             values = values_by_frequency(facts)[0][: entry.top]
-        elif values is None:
-            values = frequent_values(facts, len(members), miner.thresholds)
-        if not len(values):
-            log.warning(f"{path}: no value of {facts.label} passes the thresholds.")
-        chosen.append((facts, values))
+        entries.append((entry, facts, values))
     same_class = class_name is None or spec.class_ is None or _is_named(group, spec.class_)
     name = spec.name if spec.name and same_class else group.label
-    labelling = label_members(name, group.id, members, chosen)
-    return _complete(labelling) if spec.members == "complete" else labelling
+    return Described(name, group, members, spec.members == "complete", entries)
 
 
 def refuse_unused_thresholds(path: StrPath, thresholds: Thresholds) -> None:

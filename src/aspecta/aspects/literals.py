@@ -42,6 +42,30 @@ def literal_facts(
     return text_facts(relation, label, numeric.select("entity", value=names))
 
 
+def numbers_of(graph: Graph, relation: str) -> pl.DataFrame | None:
+    """Each `entity` and its mean `number`, if the relation holds many numbers or dates."""
+    rows = graph.literals.filter(pl.col("relation") == relation)
+    numeric = rows.filter(pl.col("number").is_finite())
+    if len(numeric) * 2 <= len(rows) or numeric["number"].n_unique() <= _FEW_VALUES:
+        return None
+    return numeric.group_by("entity").agg(pl.mean("number")).sort("entity")
+
+
+def threshold_facts(relation: str, label: str, numbers: pl.DataFrame) -> Facts:
+    """Facts of the form "from 1950", for each octile that an entity's number reaches.
+
+    Every entity holds the first value, which only says that it has a number.
+    """
+    own = numbers["number"].to_numpy()
+    cuts = np.unique(np.quantile(own, np.arange(8) / 8, method="higher"))
+    cuts = np.unique(own)[:2] if len(cuts) == 1 else cuts
+    holders, reached = np.nonzero(own[:, None] >= cuts)
+    pairs = np.column_stack([numbers["entity"].to_numpy()[holders], reached])
+    ids = pl.Series([f"from {_shown(cut)}" for cut in cuts])
+    short = pl.Series([f"from {_shown(float(f'{cut:.5g}'))}" for cut in cuts])
+    return Facts(relation, label, pairs, ids, short)
+
+
 def _quartiles(numbers: pl.Series, whole: bool) -> list[float]:
     """Quartiles, rounded to a hundredth of their spread so that the names stay short."""
     values = numbers.to_numpy()

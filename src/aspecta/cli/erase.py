@@ -1,21 +1,22 @@
 """`aspecta erase`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from aspecta.base.folders import check_output
+from aspecta.base.errors import InputError, refuse_unused
+from aspecta.base.folders import check_output, output_folder
 from aspecta.base.notes import log
 from aspecta.cli.jobs import Scheduler, writing_to
 from aspecta.cli.mining import MINING_DEFAULTS, MiningOptions
-from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, GraphPath, IdsPath, Json, Seed
-from aspecta.cli.printing import print_result
+from aspecta.cli.options import GRAPH_DEFAULTS, GraphOptions, IdsPath, Json, Seed, changed
+from aspecta.cli.printing import print_json, print_result
 from aspecta.results.display import command_line
 
 
 def erase(
-    graph: GraphPath,
+    graph: str | None = None,
     /,
     *,
     vectors: Path,
@@ -24,6 +25,9 @@ def erase(
     aspects: Path | None = None,
     ids: IdsPath = (),
     class_: Annotated[str | None, Parameter(name="--class")] = None,
+    method: Literal["nonlinear", "linear"] = "nonlinear",
+    save_eraser: Path | None = None,
+    eraser: Path | None = None,
     scheduler: Scheduler = None,
     mining: MiningOptions = MINING_DEFAULTS,
     reading: GraphOptions = GRAPH_DEFAULTS,
@@ -34,29 +38,70 @@ def erase(
 
     Parameters
     ----------
+    graph
+        A file or folder of triples, a PyKEEN run, or a data set's name.
     vectors
-        The vectors to start from; they are left as they are.
+        The vectors or the model to start from; they are left as they are.
     remove
         What to erase: a relation with all its values, or "relation = value". Repeat it for several.
     aspects
         An aspect file (TOML) in place of --remove, for paths, ranges and the like.
     out
-        The folder for the new vectors.
+        The folder for the new vectors and the report.
     class_
         The class whose vectors change. By default every entity, or the aspect file's class.
+    method
+        The linear one is LEACE, which changes less but stops only linear classifiers.
+    save_eraser
+        A new file for the eraser. It gives the erased values away, so keep it private.
+    eraser
+        Apply this saved eraser to all of --vectors, in place of fitting one on a graph.
     """
     check_output(out, "erase", reads=vectors)
-    from aspecta.formats import read_vectors
+    if eraser is not None:
+        unused = {"graph": graph, "remove": remove or None, "aspects": aspects, "class": class_}
+        unused |= {"save_eraser": save_eraser, "method": None if method == "nonlinear" else method}
+        refuse_unused("with --eraser", **unused, **changed(mining, reading))
+        with writing_to(out, scheduler):
+            _apply(eraser, vectors, ids, out, json)
+        return
+    if graph is None:
+        raise InputError("Give the graph that states what to erase, or a saved --eraser.")
     from aspecta.jobs.erase import job
+    from aspecta.jobs.erase.result import SOURCE_TABLE
+    from aspecta.jobs.erase.saved import check_eraser_path
+    from aspecta.models.reading import read_model
 
+    if save_eraser:
+        check_eraser_path(save_eraser, out)
     with writing_to(out, scheduler):
-        source = reading.read(graph), read_vectors(vectors, ids=ids)
+        source = reading.read(graph), read_model(vectors, ids=ids)
         erased = job.erase(
-            *source, aspects, remove=remove, class_=class_, seed=seed, **vars(mining)
+            *source, aspects, remove=remove, class_=class_, method=method, seed=seed, **vars(mining)
         )
         erased.save(out)
-    print_result(erased, json)
+    if save_eraser:
+        erased.eraser.save(save_eraser)
+    print_result(erased, json, out)
+    if erased.has_source_table:
+        log.info(f"\n{out / SOURCE_TABLE} is the entity table as the training tool keeps it.")
     log.info(
         f"\nThe new vectors are in {out}. Give that folder as --vectors, or write it in another "
         f"format.\nNext: {command_line('export', out, to='erased.parquet')}"
+    )
+
+
+def _apply(eraser: Path, vectors: Path, ids: Path | None, out: Path, json: bool) -> None:
+    from aspecta.formats import read_vectors, write_vectors
+    from aspecta.jobs.erase.saved import read_eraser
+
+    erased = read_eraser(eraser).transform(read_vectors(vectors, ids=ids))
+    with output_folder(out, "erase") as folder:
+        write_vectors(erased, folder)
+    if json:
+        print_json({"rows": len(erased), "dim": erased.dim})
+    else:
+        print(f"Wrote {len(erased):,} × {erased.dim:,} to {out}.")
+    log.info(
+        "Nothing was measured here. The eraser's own report says what remains in new entities."
     )

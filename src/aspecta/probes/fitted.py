@@ -69,6 +69,10 @@ class Probes:
         scores = matrices.new_matrix((len(rows), len(self.bias)), np.float32, "F")
         return rows, fill_rows("Testing", scores, self._needed_scores, item, points.most_at_once)
 
+    def scores(self, vectors: Floats) -> Floats:
+        """`decide` for a block that is in memory, without starting any task."""
+        return self._scores(Rows.of(vectors))
+
     def probabilities(self, decisions: Floats) -> Floats:
         """Calibrated P(has it) for the decision values of entities that were not trained on."""
         return sigmoid(self.slope * decisions + self.intercept)

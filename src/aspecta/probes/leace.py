@@ -13,6 +13,7 @@ from scipy import sparse
 
 from aspecta.compute.arrays import Bools, Floats, row_blocks
 from aspecta.compute.rows import Rows
+from aspecta.compute.tasks import checkpointable
 from aspecta.probes.moments import Moments, moments_of
 
 _BLOCK = 1024
@@ -27,11 +28,12 @@ class Concept:
     known: Bools
     """For each row, whether it has labels."""
     positive: sparse.csr_array
-    """Values × rows."""
+    """Values × rows: yes or no, or a number that is scaled to lie between 0 and 1."""
     doubted: sparse.csr_array
     """Values × rows: where a row that has other labels has none for this value."""
 
 
+@checkpointable
 @dataclass(frozen=True, eq=False)
 class Eraser:
     centre: Floats

@@ -113,6 +113,11 @@ def score(value: float | None) -> str:
     return "–" if value is None else f"{value:z.2f}"
 
 
+def span(interval: Sequence[float] | None) -> str:
+    """An interval in words, or a dash where there is none."""
+    return "–" if interval is None else " to ".join(map(score, interval))
+
+
 def counted(number: int, one: str, many: str | None = None) -> str:
     """A number with its noun, as in "1 axis" and "1,200 axes"."""
     return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -34,9 +34,10 @@ def aspect_file(folder, *lines):
     return folder / "aspects.toml"
 
 
-def test_erase_removes_gender_and_spares_the_rest(cli, world, tmp_path):
+def test_the_linear_eraser_removes_gender_and_spares_the_rest(cli, world, tmp_path):
     (tmp_path / "gender.toml").write_text('class = "person"\n[[aspect]]\nrelation = "gender"')
-    arguments = ["erase", *world.write(tmp_path), "--aspects", tmp_path / "gender.toml", "--out"]
+    arguments = ["erase", *world.write(tmp_path), "--aspects", tmp_path / "gender.toml"]
+    arguments += ["--method", "linear", "--out"]
     figures = cli(*arguments, tmp_path / "fair", "--json").json
     assert figures["rank"] == 1
     assert figures["erased"][0]["linear_auc_before"] > 0.99
@@ -59,16 +60,18 @@ def test_a_relation_means_all_its_values(world, towns, tmp_path, by_file):
     what = (
         {"aspects": aspect_file(tmp_path, 'relation = "town"')} if by_file else {"remove": "town"}
     )
-    erased = aspecta.erase(graph, world.vectors, class_="person", **what)
+    erased = aspecta.erase(graph, world.vectors, class_="person", method="linear", **what)
     for value in set(town):
         assert gap(erased, town == value) < 1e-5 < 0.01 < gap(world.vectors, town == value)
     assert (erased.figures.rank, erased.figures.values, len(erased.figures.erased)) == (5, 6, 6)
     variances = [each.matrix.var(axis=0).sum() for each in (erased, world.vectors)]
     assert erased.figures.variance_kept == pytest.approx(variances[0] / variances[1], rel=1e-4)
-    assert "4 of the values are erased but not measured" in " ".join(repr(erased.figures).split())
+    assert "Not tested: 4 values" in repr(erased.figures)
+    assert erased.figures.erased["verdict"][2:].to_list() == ["too rare to test"] * 4
     erased.save(tmp_path / "out")
     stored = (tmp_path / "out" / "erase.json").read_text()
-    assert "hamlet" not in stored and len(json.loads(stored)["erased"]) == 2
+    assert "hamlet" not in stored + (tmp_path / "out" / "report.html").read_text()
+    assert len(json.loads(stored)["erased"]) == 2
 
 
 @pytest.mark.parametrize("name", ["town = hamlet3", "hamlet3"])
@@ -144,7 +147,7 @@ def test_the_folder_is_the_same_whoever_holds_the_erased_values(world, tmp_path)
         flag = gender.filter(tail="female").with_columns(relation=pl.lit("is"))
         triples = pl.concat([others, gender, inverse, flag]).sort("tail")
         vectors = aspecta.Vectors(world.vectors.ids, world.vectors.matrix, trained_on=triples)
-        erased = aspecta.erase(world.graph(triples), vectors, remove="gender")
+        erased = aspecta.erase(world.graph(triples), vectors, remove="gender", method="linear")
         assert erased.trained_on is None
         erased.save(tmp_path / "out")
         return {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
@@ -152,4 +155,6 @@ def test_the_folder_is_the_same_whoever_holds_the_erased_values(world, tmp_path)
     first, second = record(0), record(1)
     differing = {name for name in first if first[name] != second[name]}
     assert "seen_relations.parquet" in first and first.keys() == second.keys()
-    assert differing == {"vectors.npy", "vectors.crc32.json", "erase.json"}
+    checksums = {"vectors.crc32.json", "model.crc32.json"}
+    assert differing - checksums == {"vectors.npy", "erase.json", "report.html"}
+    assert not any(name.endswith(".npz") for name in first)

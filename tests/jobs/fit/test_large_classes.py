@@ -185,9 +185,9 @@ def gender_file(folder):
 
 
 def test_erasing_in_blocks_gives_the_same_vectors(world, request, tmp_path):
-    whole = aspecta.erase(world.graph(), world.vectors, gender_file(tmp_path))
+    whole = aspecta.erase(world.graph(), world.vectors, gender_file(tmp_path), method="linear")
     request.getfixturevalue("low_limits")
-    erased = aspecta.erase(world.graph(), world.vectors, gender_file(tmp_path))
+    erased = aspecta.erase(world.graph(), world.vectors, gender_file(tmp_path), method="linear")
     assert np.allclose(erased.matrix, whole.matrix, atol=1e-5)
     [row] = erased.figures.erased.to_dicts()
     assert row["linear_auc_before"] > 0.99

@@ -27,6 +27,7 @@ _SUFFIX = ".task"
 _LEAST_SECONDS = 0.05
 _BYTES_A_SECOND = 50e6  # a result that is made faster than this is cheaper to make again
 _KEPT_CLASSES: dict[str, Any] = {}
+UNREADABLE = OSError, ValueError, LookupError, TypeError, EOFError, BadZipFile
 
 
 def checkpointable[Kept: type](kind: Kept) -> Kept:
@@ -61,9 +62,8 @@ class Checkpoints:
     def read(self, file: Path) -> list[Any]:
         """The result in a list, which is empty if there is none or its checksums fail."""
         try:
-            with np.load(file) as arrays:
-                result = _rebuilt(json.loads(arrays["plan"].item()), arrays)
-        except OSError, ValueError, LookupError, TypeError, EOFError, BadZipFile:
+            result = read_value(file)
+        except UNREADABLE:
             return []
         if not self._announced:
             log.info(f"Resuming from the work kept in {self.folder}.")
@@ -71,15 +71,14 @@ class Checkpoints:
         return [result]
 
     def write(self, file: Path, result: Any, seconds: float) -> None:
-        arrays: dict[str, Any] = {}
-        plan = _flattened(result, arrays)
+        arrays = as_arrays(result)
         worthwhile = _LEAST_SECONDS + sum(a.nbytes for a in arrays.values()) / _BYTES_A_SECOND
         if seconds <= worthwhile:
             return
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with file.open("wb") as stream:
-                np.savez(stream, plan=np.array(json.dumps(plan).encode()), **arrays)
+                np.savez(stream, **arrays)
         except OSError as error:
             with suppress(OSError):
                 file.unlink()
@@ -94,6 +93,19 @@ class Checkpoints:
             file.unlink(missing_ok=True)
         with suppress(OSError):
             self.folder.rmdir()
+
+
+def as_arrays(value: Any) -> dict[str, Any]:
+    """Turn a value into the named arrays of an `.npz` file, from which `read_value` rebuilds it."""
+    arrays: dict[str, Any] = {}
+    plan = _flattened(value, arrays)
+    return arrays | {"plan": np.array(json.dumps(plan).encode())}
+
+
+def read_value(file: Path) -> Any:
+    """Raises one of `UNREADABLE` for a damaged file, or one of another kind."""
+    with np.load(file) as arrays:
+        return _rebuilt(json.loads(arrays["plan"].item()), arrays)
 
 
 def _flattened(value: Any, arrays: dict[str, Any]) -> list[Any]:

@@ -1,29 +1,30 @@
-"""What `erase` is to remove: values of relations, however many and however rare."""
+"""What `erase` is to remove: values of relations, however many and however rare, and numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from aspecta.aspects.facts import Facts, entity_mask, type_facts
-from aspecta.aspects.files import AspectFile, Entry, entry_facts
+from aspecta.aspects.files import described_by
 from aspecta.aspects.labelling import EntityClass, Labelling, label_members, values_by_frequency
+from aspecta.aspects.literals import numbers_of, threshold_facts
 from aspecta.aspects.mining import Miner
 from aspecta.aspects.selection import AxisNames, named_axes
 from aspecta.base import names
 from aspecta.base.errors import InputError
 from aspecta.base.folders import StrPath
 from aspecta.compute.arrays import Bools, Ints
+from aspecta.data.graph import Graph
 from aspecta.data.ids import Ids
 from aspecta.probes.leace import Concept
 
 FEWEST_MEASURED, MOST_MEASURED = 5, 100
 """Figures are given for values with this many members on each side, and for this many values."""
-Chosen = Sequence[tuple[Facts, Ints]]
+type Chosen = Sequence[tuple[Facts, Ints]]
 """Relations' facts, each with some of its values."""
 
 
@@ -34,6 +35,8 @@ class Target:
     members: Ints
     """The sorted members whose labels count. The facts in `chosen` are about them only."""
     chosen: Chosen
+    numbers: dict[Facts, pl.DataFrame]
+    """The members' own numbers, for those facts in `chosen` that are a number's thresholds."""
 
     def __post_init__(self) -> None:
         if not any(smaller.any() for smaller in self._smaller_sides):
@@ -55,36 +58,43 @@ class Target:
         ]
         picked = pl.concat(_rows_named(every, mined, name) for name in names.listed(wanted))
         picked = picked.unique(maintain_order=True)
-        chosen = [
-            (facts, Ids(facts.value_ids).positions(rows["value"]))
+        parts = [
+            (facts, None if rows.has_nulls() else Ids(facts.value_ids).positions(rows))
             for facts in every
-            if len(rows := picked.filter(relation=facts.relation))
+            if len(rows := picked.filter(relation=facts.relation)["value"])
         ]
-        return cls(group.label, group, members, chosen)
+        return cls._of(miner.graph, group.label, group, members, parts)
 
     @classmethod
     def from_file(cls, miner: Miner, path: StrPath, class_name: str | None) -> Target:
         """An entry of the aspect file that names no values means all of them."""
-        spec = AspectFile.from_toml(path)
-        if (wanted := class_name or spec.class_) is None:
-            raise InputError(f"{path} does not say whose vectors to change. Give --class.")
-        group = EntityClass.named(miner.graph, wanted)
-        members, chosen = miner.members(group), []
-        inside = entity_mask(miner.graph, members)
-        for number, entry in enumerate(spec.aspect, start=1):
-            missing = (entry if "missing" in entry.model_fields_set else spec).missing
-            try:
-                facts = entry_facts(miner, members, entry, Path(path).parent).among(inside)
-                facts = replace(facts, closed=facts.closed or missing == "negative")
-                chosen.append((facts, _entry_values(facts, entry)))
-            except InputError as error:
-                raise InputError(f"{path}: aspect {number}: {error}") from None
-        if spec.members == "complete":
-            for facts in (facts for facts, _ in chosen if not facts.closed):
-                inside &= entity_mask(miner.graph, facts.holders)
-            chosen = [(facts.among(inside), values) for facts, values in chosen]
-        name = spec.name if spec.name and class_name is None else group.label
-        return cls(name, group, np.flatnonzero(inside), chosen)
+        file = described_by(miner, path, class_name)
+        parts = [
+            (facts, values_by_frequency(facts)[0] if entry.ranges and values is None else values)
+            for entry, facts, values in file.entries
+        ]
+        return cls._of(miner.graph, file.name, file.group, file.members, parts)
+
+    @classmethod
+    def _of(
+        cls,
+        graph: Graph,
+        name: str,
+        group: EntityClass,
+        members: Ints,
+        parts: Sequence[tuple[Facts, Ints | None]],
+    ) -> Target:
+        """Facts without a choice of values go whole: a number as such, or else every value."""
+        chosen, numbers = [], {}
+        for facts, values in parts:
+            if values is None:
+                values = values_by_frequency(facts)[0]
+                if len(values) and (own := numbers_of(graph, facts.relation)) is not None:
+                    own = own.filter(pl.col("entity").is_in(members))
+                    facts = threshold_facts(facts.relation, facts.label, own)
+                    values, numbers[facts] = np.arange(1, len(facts.value_ids)), own
+            chosen.append((facts, values))
+        return cls(name, group, members, chosen, numbers)
 
     @cached_property
     def aspects(self) -> pl.DataFrame:
@@ -92,12 +102,11 @@ class Target:
         return _table(self.chosen)
 
     def includes(self, aspects: pl.DataFrame) -> Bools:
-        own = self.aspects.select(pl.struct("relation", "value")).to_series()
-        return (
-            aspects.select(pl.struct("relation", "value").is_in(own.implode()))
-            .to_series()
-            .to_numpy()
-        )
+        """Mark the aspects that are erased. Any range of an erased number is among them."""
+        pair = pl.struct("relation", "value")
+        is_named = pair.is_in(self.aspects.select(pair).to_series().implode())
+        is_range = pl.col("relation").is_in([facts.relation for facts in self.numbers])
+        return aspects.select(is_named | is_range).to_series().to_numpy()
 
     def measured(self) -> Labelling:
         """The labels of the commonest values, on which erasure can be measured."""
@@ -120,6 +129,9 @@ class Target:
 
         concepts = []
         for facts, values in self.chosen:
+            if facts in self.numbers:
+                concepts.append(_number_concept(self.numbers[facts], place, size))
+                continue
             known = np.zeros(size, dtype=bool)
             known[place[self.members if facts.closed else facts.holders]] = True
             positive = marks(facts.pairs, values)
@@ -154,7 +166,7 @@ class Target:
 
 
 def _rows_named(every: list[Facts], mined: pl.DataFrame, name: str) -> pl.DataFrame:
-    """The `relation` and `value` of each aspect that a name means."""
+    """The `relation` and `value` of each aspect that a name means. Null is for all values."""
     relations = pl.DataFrame(
         [(facts.relation, facts.label) for facts in every], ["id", "label"], orient="row"
     )
@@ -168,7 +180,7 @@ def _rows_named(every: list[Facts], mined: pl.DataFrame, name: str) -> pl.DataFr
 
     if answering(name):
         whole = every[names.resolve(name, relations["id"], relations["label"], "relation")]
-        return all_values([whole]).select("relation", "value")
+        return pl.select(relation=pl.lit(whole.relation), value=pl.lit(None, pl.String))
     try:
         rows = mined.filter(named_axes(mined, name))
     except InputError:
@@ -177,13 +189,15 @@ def _rows_named(every: list[Facts], mined: pl.DataFrame, name: str) -> pl.DataFr
     return rows.select("relation", "value")
 
 
-def _entry_values(facts: Facts, entry: Entry) -> Ints:
-    held = values_by_frequency(facts)[0]
-    if (wanted := entry.types or entry.values) is None:
-        return held[: entry.top]
-    ids, labels = facts.value_ids.gather(held), facts.value_labels.gather(held)
-    at = [names.resolve(name, ids, labels, f"value of {facts.label}") for name in wanted]
-    return held[list(dict.fromkeys(at))]
+def _number_concept(numbers: pl.DataFrame, place: Ints, size: int) -> Concept:
+    """The number and its rank, since a few huge numbers would otherwise decide alone."""
+    rows = place[numbers["entity"].to_numpy()]
+    known, both = np.zeros(size, dtype=bool), np.zeros((2, size))
+    known[rows] = True
+    for scaled, column in zip(both, (numbers["number"], numbers["number"].rank()), strict=True):
+        own = column.to_numpy()
+        scaled[rows] = (own - own.min()) / (np.ptp(own) or 1)
+    return Concept(known, sparse.csr_array(both), sparse.csr_array(both.shape, dtype=bool))
 
 
 def _table(chosen: Chosen) -> pl.DataFrame:

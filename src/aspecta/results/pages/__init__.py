@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from aspecta.results.display import score
+from aspecta.results.display import score, shown
 
 
 def write_page(package: str, template: str, path: Path, **context: Any) -> None:
@@ -18,5 +18,5 @@ def write_page(package: str, template: str, path: Path, **context: Any) -> None:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.filters |= {"count": "{:,}".format, "score": score}
+    environment.filters |= {"count": "{:,}".format, "score": score, "shown": shown}
     path.write_text(environment.get_template(template).render(context), encoding="utf-8")
