@@ -77,7 +77,7 @@ def test_clusters_are_the_planted_groups_and_bear_their_names(space, world):
     assert {name.split(";")[0] for name in result["name"]} == {f"job = {job}" for job in JOBS}
 
 
-def test_a_path_answers_to_its_first_relation_and_bias_asks_which_value(world, tmp_path):
+def test_a_path_answers_to_its_first_relation_and_bias_takes_each_value(world, tmp_path):
     sectors = pl.DataFrame({"head": JOBS, "relation": "sector", "tail": ["arts", "arts", "travel"]})
     file = tmp_path / "aspects.toml"
     aspects = ['relation = "job"\ntop = 2', 'relation = ["job", "sector+"]', 'relation = "gender"']
@@ -88,8 +88,8 @@ def test_a_path_answers_to_its_first_relation_and_bias_asks_which_value(world, t
         "gender = male",
         "gender = female",
     }
-    with pytest.raises(aspecta.InputError, match="ambiguous"):
-        space.bias("job")
+    leans = space.bias("job", on="gender = female").leans
+    assert sorted(leans["group"]) == sorted(space.axes.filter(relation="job")["name"])
 
 
 def test_bias_shows_the_graphs_lean_and_adds_none_where_the_vectors_add_none(space, world):

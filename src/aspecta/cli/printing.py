@@ -14,7 +14,7 @@ def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(document, allow_nan=False))
 
 
-def _print_table(section: Section) -> None:
+def _print_table(section: Section, width: int | None = None) -> None:
     """Print a table. Cells are shown as plain text, never as markup."""
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
@@ -30,7 +30,7 @@ def _print_table(section: Section) -> None:
         table.add_row(*(Text(shown(cell)) for cell in row))
     console = Console()
     if not console.is_terminal:
-        console.width = 200
+        console.width = width or 200
     console.print(
         Text(f"\n{shown(section.title)}", style="bold"),
         *filter(None, [Text(section.note)]),
@@ -39,13 +39,13 @@ def _print_table(section: Section) -> None:
     )
 
 
-def print_words(headline: str, detail: str) -> None:
+def print_words(headline: str, detail: str, width: int | None = None) -> None:
     """Print a paragraph that opens in bold."""
     from rich.console import Console
     from rich.text import Text
 
     paragraph = Text.assemble("\n", (shown(headline), "bold"), " ", shown(detail))
-    Console().print(paragraph, soft_wrap=True)
+    Console(width=width).print(paragraph, soft_wrap=width is None)
 
 
 def print_next(*commands: str) -> None:
@@ -63,8 +63,8 @@ def print_result(result: Result, as_json: bool, report: Path | None = None, **mo
         if any(isinstance(cell, list) for row in section.rows for cell in row):
             print(as_text([section]))
         elif section.rows:
-            _print_table(section)
+            _print_table(section, result.width)
         else:
-            print_words(section.title, section.note)
+            print_words(section.title, section.note, result.width)
     if page:
         print_words("Report:", page["report"])

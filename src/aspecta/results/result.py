@@ -18,6 +18,8 @@ class Result(ABC):
 
     kind: ClassVar[str] = "answer"
     """Marks a saved folder, which only a result of the same kind may replace."""
+    width: ClassVar[int | None] = None
+    """The columns within which the command wraps its lines even in a pipe, if it does."""
 
     @property
     @abstractmethod

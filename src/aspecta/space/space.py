@@ -18,7 +18,7 @@ from aspecta.space.approximate import build
 from aspecta.space.data import SpaceData
 from aspecta.space.findings import findings, overview
 from aspecta.space.questions import transform
-from aspecta.space.questions.bias import bias
+from aspecta.space.questions.bias.question import bias
 from aspecta.space.questions.explain import explain
 from aspecta.space.questions.find import find
 from aspecta.space.questions.parts import Parts
@@ -130,9 +130,20 @@ class Space(SpaceData, Result):
         """
         return review(self, on, k, confidence, check, seed, to)
 
-    def bias(self, sensitive: str, *, on: AxisNames = ()) -> Answer:
-        """How far each other axis leans on a sensitive one, beside how far the graph does."""
-        return bias(self, sensitive, on)
+    def bias(
+        self,
+        sensitive: str,
+        *,
+        on: AxisNames = (),
+        model: Any = (),
+        graph: Any = None,
+        seed: int = 0,
+    ) -> Answer:
+        """How a `model`'s predictions differ between groups, or else how the other axes lean.
+
+        A list of models compares one before and after erasing. They need their `graph`.
+        """
+        return bias(self, sensitive, on, model, graph, seed)
 
     @property
     def tables(self) -> dict[str, pl.DataFrame]:

@@ -1,5 +1,7 @@
 """Which axes lean on a sensitive aspect, and how much of that the graph itself holds."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -9,12 +11,10 @@ from aspecta.base.names import listed
 from aspecta.compute import matrices
 from aspecta.compute.arrays import UNKNOWN, Floats, Ints, row_blocks
 from aspecta.results.display import Section
-from aspecta.results.result import Answer
 from aspecta.space.data import SpaceData
 from aspecta.stats.intervals import Z
 
 _FEWEST = 20
-_TOLD = 20
 _ROW_BYTES = 1024  # far above the truth, so that a block stays in the processor's cache
 _SIDES = [0, 1]
 _LABEL, _GROUP, _VERDICT = range(1, 4)
@@ -26,63 +26,64 @@ _SCHEMA = pl.Schema(
         "margin": pl.Float64,
         "members": pl.Int64,
         "at_chance": pl.Boolean,
+        "group": pl.String,
     }
 )
 
 
-def bias(space: SpaceData, sensitive: str, on: AxisNames) -> Answer:
-    """Two correlations with the sensitive label, over the members known on both aspects.
+def leans(
+    space: SpaceData, groups: list[int], name: str, on: AxisNames
+) -> tuple[dict[str, Any], list[Section]]:
+    """Two correlations with each group's label, over the members known on both aspects.
 
     - `lean`: of the label that the axis predicts, without seeing the member's own.
     - `graph_lean`: of the axis's label in the graph.
     `margin` is what chance alone would reach one time in twenty.
     """
     axes = space.axes
-    of_relation = np.flatnonzero(named_axes(axes, sensitive))
-    # Either value of a two-valued relation, such as gender, tells the same story.
-    two_valued = len(of_relation) == 2 and _exclusive(*(space.labels[:, a] for a in of_relation))
-    column = int(of_relation[-1]) if two_valued else space.axis_position(sensitive)
-    name = axes["name"][column]
-    others = (axes["relation"] != axes["relation"][column]).to_numpy()
+    others = (axes["relation"] != axes["relation"][groups[0]]).to_numpy()
     if listed(on) or not others.any():
         others = named_axes(axes, on) if listed(on) else ~others
-        others[column] = False
+        others[groups] = False
     if not others.any():
         raise InputError(f"There is no other axis to compare with {name!r}. Fit more aspects.")
 
-    group, rows = matrices.column(space.labels, column), []
-    for axis in np.flatnonzero(others).tolist():
-        sums = _products(
-            matrices.column(space.left_out, axis), matrices.column(space.labels, axis), group
-        )
-        size = int(sums[_SIDES, _SIDES].sum())
-        leans: tuple[float | None, ...] = (None,) * 3
-        if size >= _FEWEST:
-            totals = sums[_SIDES].sum(axis=0)
-            overall = sums - np.outer(totals, totals) / size
-            leans = (
-                _correlation(overall, _VERDICT, size),
-                _correlation(overall, _LABEL, size),
-                Z / size**0.5,
+    rows = []
+    for column in groups:
+        group = matrices.column(space.labels, column)
+        for axis in np.flatnonzero(others).tolist():
+            scores, labels = (
+                matrices.column(each, axis) for each in (space.left_out, space.labels)
             )
-        rows.append((axes["name"][axis], *leans, size, axes["at_chance"][axis]))
+            figures = _figures(_products(scores, labels, group))
+            rows.append(
+                (axes["name"][axis], *figures, axes["at_chance"][axis], axes["name"][column])
+            )
     table = pl.DataFrame(rows, schema=_SCHEMA, orient="row").sort(
         pl.col("lean").abs(), descending=True, nulls_last=True, maintain_order=True
     )
-    shown = table.with_columns(axis=marked_names(table.rename({"axis": "name"}))).head(_TOLD)
+    shown = table.with_columns(axis=marked_names(table.rename({"axis": "name"})))
+    if len(groups) > 1:
+        shown = shown.with_columns(axis=pl.format("{}, for {}", "axis", "group"))
     section = Section(
         f"Axes of {space.name} that lean on {name}",
         ["axis", "lean", "the graph's", "± by chance"],
-        shown.drop("members", "at_chance").rows(),
+        shown.select("axis", "lean", "graph_lean", "margin").rows(),
         f"Correlations with {name}: of what the vectors predict (lean), and of what the graph "
-        "states. A gap between the two does not show that the vectors add a bias.",
+        "states. A gap between the two does not show that the vectors add a bias; --model can.",
     )
-    return Answer({"space": space.name, "sensitive": name, "leans": table}, [section])
+    return {"leans": table}, [section]
 
 
-def _exclusive(first: Ints, second: Ints) -> bool:
-    """Whether nearly all who are known on both axes have exactly one of the two."""
-    return bool((first != second)[(first != UNKNOWN) & (second != UNKNOWN)].mean() > 0.98)
+def _figures(sums: Floats) -> tuple[float | None, float | None, float | None, int]:
+    """Both leans, the margin and the number of members."""
+    size = int(sums[_SIDES, _SIDES].sum())
+    if size < _FEWEST:
+        return None, None, None, size
+    totals = sums[_SIDES].sum(axis=0)
+    centred = sums - np.outer(totals, totals) / size
+    lean, graph_lean = (_correlation(centred, column, size) for column in (_VERDICT, _LABEL))
+    return lean, graph_lean, Z / size**0.5, size
 
 
 def _products(scores: Floats, labels: Ints, group: Ints) -> Floats:
