@@ -91,7 +91,7 @@ def erase(
     )
 
 
-def _apply(eraser: Path, vectors: Path, ids: Path | None, out: Path, json: bool) -> None:
+def _apply(eraser: Path, vectors: Path, ids: tuple[Path, ...], out: Path, json: bool) -> None:
     from aspecta.formats import read_vectors, write_vectors
     from aspecta.jobs.erase.saved import read_eraser
 

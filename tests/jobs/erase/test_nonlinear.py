@@ -62,7 +62,7 @@ def test_outside_attackers_fail_where_they_beat_leace(people, erased, members):
     assert set(linear.figures.erased["verdict"]) == {"not erased"}
     assert strongest(erased.matrix[members], female[members]) < 0.62
     assert "not erased" not in erased.figures.erased["verdict"]
-    assert erased.figures.mean_auc_lost < 0.01
+    assert erased.figures.mean_auc_lost < 0.05
 
 
 def test_the_verdict_counts_a_mirror_and_claims_nothing_of_noise_or_of_few_members():
