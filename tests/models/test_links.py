@@ -94,6 +94,7 @@ def test_why_names_the_planted_cause_first(graph, model):
 def test_why_says_when_a_link_or_its_inverse_was_trained_on(graph, model):
     recalled = model.why("land0", "^from", "p0")
     assert recalled[0]["trained_on"] and "itself a training fact" in str(recalled)
+    assert [*recalled[0]["facts"][0].values()][:3] == ["p0", "from", "land0"]
     links = model.on(graph)
     held_out = links.decode(links.held_out).filter(relation="married")
     trained = set(model.trained_on.rows())

@@ -81,8 +81,8 @@ class Influence:
         """
         head, _, tail = link.triple
         ends = (
-            self._end(head, tail, link.head_gradients),
-            self._end(tail, head, link.tail_gradients),
+            self._end(link, head, tail, link.head_gradients),
+            self._end(link, tail, head, link.tail_gradients),
         )
         leads = self.sharpness * link.leads
 
@@ -116,12 +116,16 @@ class Influence:
         pairs = pair_keys(*(own[:, ::-1] if backwards else own).T)
         return float(np.isin(pairs, pair_keys(*others.T)).mean())
 
-    def _end(self, entity: int, other: int, gradients: Floats) -> _End:
+    def _end(self, link: Link, entity: int, other: int, gradients: Floats) -> _End:
         own = self._by_head.under(entity)
         chosen = own if len(own) <= _MOST_FACTS else self._nearest(own, other)
         # Each fact is read towards the entity, so that the entity is its answer.
         towards = self._facts[(chosen + len(self.links.trained)) % len(self._facts)]
         pulls = self.links.gradients(towards, of_tail=True)
+        if entity == link.triple[0]:  # a link that was trained on also pulled on its own lead
+            itself = chosen[(self._facts[chosen] == link.triple).all(axis=1)]
+            pulls = np.vstack([pulls, *[self.head_gradient(link)] * len(itself)])
+            chosen = np.append(chosen, itself)
         return _End(self._numbers(chosen), pulls, gradients, len(own))
 
     def _nearest(self, own: Ints, other: int) -> Ints:
