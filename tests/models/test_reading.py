@@ -164,6 +164,9 @@ def test_libkge_models_follow_their_formulas(tmp_path, name):
     scores = aspecta.read_model(tmp_path).score([("e0", "q", "e3"), ("e3", "^q", "e0")])["score"]
     expected = formula(*(part.numpy() for part in (entities[0], relations[1], entities[3], core)))
     assert scores.to_list() == pytest.approx([expected] * 2, abs=1e-4)
+    (tmp_path / "relation_ids.del").write_text("0\tp\n1\tq\n2\tr\n")
+    with pytest.raises(aspecta.InputError, match=r"gives vectors.*2 relations, but 3 names"):
+        aspecta.read_model(tmp_path).predict("e0", "q")
 
 
 def test_the_reported_mrr_is_that_of_pykeens_evaluator(towns):

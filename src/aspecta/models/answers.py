@@ -35,7 +35,7 @@ def predict(links: Predictor, head: str, relation: str, k: int) -> Answer:
         }
     )
     rows = [
-        (rank, label, score, "known" if known else "")
+        (rank, label, score, {True: "yes", False: "no"}.get(known))
         for _, label, score, rank, known in answers.rows()
     ]
     label = naming.relation_name(links.relation_labels, code)
@@ -43,7 +43,7 @@ def predict(links: Predictor, head: str, relation: str, k: int) -> Answer:
     relation = naming.relation_name(links.relation_ids.series, code)
     about = {"head": links.model.ids[entity], "relation": relation}
     return Answer(
-        about | {"answers": answers}, [Section(title, ("rank", "answer", "score", ""), rows)]
+        about | {"answers": answers}, [Section(title, ("rank", "answer", "score", "known"), rows)]
     )
 
 
@@ -60,7 +60,13 @@ def score(links: Predictor, source: Any) -> Answer:
     trained = int(links.is_among(links.forwards(triples[is_coded]), links.trained).sum())
 
     title = "Triples" if len(table) <= _TRIPLES_SHOWN else f"The first {_TRIPLES_SHOWN} triples"
-    rows = [(*row, shown_rank(rank)) for *row, rank in table.head(_TRIPLES_SHOWN).rows()]
+    rows = []
+    for number, (*names, value, rank) in enumerate(table.head(_TRIPLES_SHOWN).rows()):
+        if is_coded[number]:
+            names[:] = naming.triple_names(
+                triples[number], links.entity_labels, links.relation_labels
+            )
+        rows.append((*names, value, shown_rank(rank)))
     summary = Section(
         f"The tails of {counted(metrics.triples, 'triple')} have a filtered MRR of "
         f"{metrics.mrr:.3f}.",

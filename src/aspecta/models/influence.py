@@ -110,11 +110,11 @@ class Influence:
         return self.links.trained[np.unique(self._numbers(own[self._facts[own, 2] == other]))]
 
     def overlap(self, relation: int, other: int, backwards: bool) -> float:
-        """Measure the share of a relation's training facts whose entities `other` links too."""
+        """Measure the share of the larger of two relations whose pairs the other has too."""
         trained = self.links.trained
         own, others = (trained[trained[:, 1] == code, ::2] for code in (relation, other))
         pairs = pair_keys(*(own[:, ::-1] if backwards else own).T)
-        return float(np.isin(pairs, pair_keys(*others.T)).mean())
+        return int(np.isin(pairs, pair_keys(*others.T)).sum()) / max(len(own), len(others))
 
     def _end(self, link: Link, entity: int, other: int, gradients: Floats) -> _End:
         own = self._by_head.under(entity)

@@ -43,6 +43,12 @@ def relation_name(own: pl.Series, code: int) -> str:
     return INVERSE * is_inverse + own[position]
 
 
+def triple_names(triple: Ints, entities: pl.Series, relations: pl.Series) -> tuple[str, str, str]:
+    """Name a triple's parts by these ids or labels."""
+    head, relation, tail = triple.tolist()
+    return entities[head], relation_name(relations, relation), entities[tail]
+
+
 def read_triples(
     links: Predictor, source: Any, all_known: bool = False
 ) -> tuple[pl.DataFrame, Ints]:

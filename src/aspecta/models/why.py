@@ -16,7 +16,7 @@ from aspecta.results.display import Section
 from aspecta.results.result import Answer
 
 _PREDICTED_RANK = 10
-_TWIN_SHARE = 0.5  # of a relation's facts that must have the link too, for an inverse or a copy
+_TWIN_SHARE = 2 / 3  # of their pairs, that an inverse or a copy and its relation must share
 _AXES_SHOWN = 5
 
 
@@ -133,8 +133,8 @@ class _Explanation:
             remarks.append("It is itself a training fact, so the model recalls it.")
         for twin, kind, share in self._twins:
             remarks.append(
-                f"Its {kind}, {' → '.join(self._labels(twin))}, is a training fact, and "
-                f"{share:.0%} of such facts come with this link."
+                f"Its {kind}, {' → '.join(self._labels(twin))}, is a training fact: the two "
+                f"relations share {share:.0%} of their pairs."
             )
         if not self._influence.has_learned:
             remarks.append("No facts are named: the model ranks its own training facts by chance.")
@@ -155,13 +155,10 @@ class _Explanation:
         return Section("The score by the head's axes", ("axis", "contribution"), rows, note)
 
     def _ids(self, triple: Ints) -> dict[str, Any]:
-        ids = _names(triple, self._links.model.ids.series, self._links.relation_ids.series)
+        ids = naming.triple_names(
+            triple, self._links.model.ids.series, self._links.relation_ids.series
+        )
         return dict(zip(_TRIPLE, ids, strict=True))
 
     def _labels(self, triple: Ints) -> tuple[str, str, str]:
-        return _names(triple, self._links.entity_labels, self._links.relation_labels)
-
-
-def _names(triple: Ints, entities: pl.Series, relations: pl.Series) -> tuple[str, str, str]:
-    head, relation, tail = triple.tolist()
-    return entities[head], naming.relation_name(relations, relation), entities[tail]
+        return naming.triple_names(triple, self._links.entity_labels, self._links.relation_labels)

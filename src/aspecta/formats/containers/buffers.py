@@ -27,7 +27,7 @@ def damage_reported(where: object, what: str) -> Iterator[None]:
     except InputError:
         raise
     except (
-        *(ValueError, TypeError, LookupError, AttributeError, OverflowError, SyntaxError),
+        *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError, SyntaxError),
         *(struct.error, tokenize.TokenError, zipfile.BadZipFile, zlib.error),
         *(EOFError, RuntimeError),
     ) as error:

@@ -75,8 +75,6 @@ def _rows(source: VectorInput, name: str, module: Any) -> Floats:
 def _scoring(name: str, settings: Record, layers: Layers) -> scoring.Scoring:
     if name == "TransE":
         norm = look_up(settings, "p") or look_up(settings, "scoring_fct_norm")
-        if not 0 < float(norm) < np.inf:
-            raise ValueError(f"its norm is {norm}")
         return scoring.TransE(float(norm), root=not look_up(settings, "power_norm"))
     if name == "ConvE":
         shape = look_up(settings, "shape_info")
