@@ -81,9 +81,9 @@ def test_profile_cuts_long_values(cli, tmp_path):
     assert "z…" in run.out and "z" * 50 not in run.out
 
 
-def test_classes_with_the_same_members_count_once(space):
+def test_the_headline_counts_the_axes_of_every_class_in_the_table(space):
     twins = aspecta.Spaces({"person": space, "human": replace(space, name="human")})
-    assert findings(twins)[0] == findings(aspecta.Spaces({"person": space}))[0]
+    assert f"of {2 * len(space.axes)} aspects" in findings(twins)[0][0]
 
 
 def test_a_blank_node_keeps_its_id_as_its_name():
