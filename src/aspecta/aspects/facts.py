@@ -11,6 +11,7 @@ from aspecta.data.graph import Graph
 
 TYPE = "type"
 """Stands in for the relation of an aspect that is a class."""
+YEAR = "year"
 _SCAN_RATIO = 100  # pairs that can be scanned in the time of looking one entity up
 
 
@@ -34,6 +35,9 @@ class Facts:
     """The sorted entities with this relation of which the vectors saw no triple in training."""
     closed: bool = False
     """Whether an entity with no value is negative rather than unknown."""
+    numbers: pl.DataFrame | None = None
+    """If the values are only a number's quartiles: each `entity` in order, its `number`, and the
+    `unit`, which is YEAR for dates and otherwise null."""
 
     @property
     def holders(self) -> Ints:

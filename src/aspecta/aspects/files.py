@@ -13,7 +13,7 @@ from aspecta.aspects.labelling import (
     EntityClass,
     Labelling,
     Thresholds,
-    frequent_values,
+    default_values,
     label_members,
     values_by_frequency,
 )
@@ -89,16 +89,16 @@ class Described:
     group: EntityClass
     members: Ints
     complete: bool
-    entries: list[tuple[Entry, Facts, Ints | None]]
-    """Each with its facts about the members, and its values if it names them or has `top`."""
+    entries: list[tuple[Facts, Ints | None]]
+    """Each one's facts about the members, and its values if it names them or has `top`."""
 
 
 def label_from_file(miner: Miner, path: StrPath, class_name: str | None = None) -> Labelling:
     """The labels that an aspect file describes. `class_name` takes the place of its `class`."""
     file, chosen = described_by(miner, path, class_name), []
-    for _, facts, values in file.entries:
+    for facts, values in file.entries:
         if values is None:
-            values = frequent_values(facts, len(file.members), miner.thresholds)
+            values = default_values(facts, len(file.members), miner.thresholds)
         if not len(values):
             log.warning(f"{path}: no value of {facts.label} passes the thresholds.")
         chosen.append((facts, values))
@@ -123,7 +123,8 @@ def described_by(miner: Miner, path: StrPath, class_name: str | None = None) -> 
         except InputError as error:
             raise InputError(f"{path}: aspect {number}: {error}") from None
         missing = entry.missing if "missing" in entry.model_fields_set else spec.missing
-        sources.append((replace(facts, closed=facts.closed or missing == "negative"), named))
+        closed = facts.closed or (missing == "negative" and facts.numbers is None)
+        sources.append((replace(facts, closed=closed), named))
     if spec.members == "complete":
         for facts, _ in sources:
             if not facts.closed:
@@ -135,7 +136,7 @@ def described_by(miner: Miner, path: StrPath, class_name: str | None = None) -> 
         facts = facts.among(inside)
         if entry.top:
             values = values_by_frequency(facts)[0][: entry.top]
-        entries.append((entry, facts, values))
+        entries.append((facts, values))
     same_class = class_name is None or spec.class_ is None or _is_named(group, spec.class_)
     name = spec.name if spec.name and same_class else group.label
     return Described(name, group, members, spec.members == "complete", entries)
@@ -164,6 +165,10 @@ def entry_facts(miner: Miner, members: Ints, entry: Entry, folder: Path = Path()
         raise InputError(f"`{key}` needs a relation whose values are entities.")
     if literal:
         facts = literal_facts(graph, *literal, entry.ranges)
+        if entry.values or entry.top or entry.map:
+            facts = replace(facts, numbers=None)
+        elif facts.numbers is not None and entry.missing == "negative":
+            raise InputError('A missing number cannot be "negative". Give `ranges` too.')
     elif entry.ranges:
         raise InputError("`ranges` needs a relation whose values are numbers or dates.")
     else:

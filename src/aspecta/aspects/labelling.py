@@ -1,7 +1,7 @@
 """The label matrix of one class: its members by its aspects."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,20 +9,25 @@ import polars as pl
 from pydantic import Field
 
 from aspecta.aspects.facts import Facts
+from aspecta.aspects.literals import number_text
 from aspecta.base.errors import InputError
 from aspecta.base.settings import Settings
 from aspecta.base.sizes import sizes
 from aspecta.compute import bits, matrices
-from aspecta.compute.arrays import UNKNOWN, Bools, Ints, found_in
+from aspecta.compute.arrays import UNKNOWN, Bools, Floats, Ints, found_in
 from aspecta.compute.bits import PackedLabels
 from aspecta.data.graph import Graph
 
 EVERYONE = "all"
 """The name of the class that holds every entity."""
 MOST_ASPECTS, MOST_CELLS = 50_000, 10**11
+YES_NO, NUMBER = "yes/no", "number"
+"""The kinds of aspect."""
+AS_NUMBER = np.array([-1])
+"""Chosen in place of a relation's values, this makes one aspect of its `Facts.numbers`."""
 
 _ASPECT_SCHEMA = pl.Schema(
-    dict.fromkeys(["relation", "value", "relation_label", "value_label"], pl.String)
+    dict.fromkeys(["relation", "value", "relation_label", "value_label", "kind", "unit"], pl.String)
 )
 
 
@@ -76,11 +81,15 @@ class Labelling:
     members: Ints
     """Entity codes; sorted, unless `take` has changed their order."""
     aspects: pl.DataFrame
-    """A row an aspect: a unique `name`, `relation`, `value` and the labels of those two."""
+    """A row an aspect: a unique `name`, `relation`, `value`, the labels of those two, its `kind`
+    and its `unit`. A number has no `value`."""
     labels: Ints
-    """Members × aspects: 1, 0 or UNKNOWN."""
+    """Members × aspects: 1, 0 or UNKNOWN. For a number, 1 marks its upper half, which its
+    `value_label` describes."""
     unseen: Bools
     """Members × aspects: the label is known, but the vectors saw no triple of its relation."""
+    numbers: dict[int, Floats] = field(default_factory=dict)
+    """For the column of each aspect that is a number, the members' values, with NaN for unknown."""
 
     @cached_property
     def packed(self) -> PackedLabels:
@@ -109,7 +118,19 @@ class Labelling:
         for old, new in ((self.labels, labels), (self.unseen, unseen)):
             for columns in matrices.blocks(old, new, axis=1):
                 new.T[columns] = old.T[columns].take(positions, axis=1)
-        return replace(self, members=self.members[positions], labels=labels, unseen=unseen)
+        numbers = {column: own[positions] for column, own in self.numbers.items()}
+        members = self.members[positions]
+        return replace(self, members=members, labels=labels, unseen=unseen, numbers=numbers)
+
+
+def default_values(facts: Facts, size: int, thresholds: Thresholds) -> Ints:
+    """What mining keeps of a relation: a number whole, and otherwise its frequent values."""
+    if facts.numbers is None:
+        return frequent_values(facts, size, thresholds)
+    own = _numbers_of(facts.holders, facts.numbers)
+    smaller_side = min(upper := np.count_nonzero(_upper_half(own)[0]), len(own) - upper)
+    is_frequent = smaller_side >= thresholds.min_count and len(own) >= thresholds.min_share * size
+    return AS_NUMBER if is_frequent else AS_NUMBER[:0]
 
 
 def frequent_values(facts: Facts, size: int, thresholds: Thresholds) -> Ints:
@@ -132,16 +153,40 @@ def label_members(
     """One aspect for each chosen value of each Facts, which must be about `members` only."""
     width = sum(len(values) for _, values in chosen)
     labels, unseen = _new_matrices(len(members), width)
-    rows: list[tuple[str, str, str, str]] = []
+    rows: list[tuple[str | None, ...]] = []
+    numbers = {}
     for facts, values in chosen:
         columns = slice(len(rows), len(rows) + len(values))
+        if values is AS_NUMBER:
+            assert facts.numbers is not None
+            numbers[len(rows)] = own = _numbers_of(members, facts.numbers)
+            (upper, least), unit = _upper_half(own), facts.numbers["unit"][0]
+            labels[:, len(rows)] = np.where(np.isnan(own), UNKNOWN, upper)
+            unseen[:, len(rows)] = False
+            half = f"{number_text(least, unit)} and up"
+            rows.append((facts.relation, None, facts.label, half, NUMBER, unit))
+            continue
         _fill(labels[:, columns], unseen[:, columns], members, facts, values)
         rows += [
-            (facts.relation, facts.value_ids[value], facts.label, facts.value_labels[value])
-            for value in values.tolist()
+            (facts.relation, facts.value_ids[at], facts.label, facts.value_labels[at], YES_NO, None)
+            for at in values.tolist()
         ]
     aspects = _named(pl.DataFrame(rows, schema=_ASPECT_SCHEMA, orient="row"))
-    return Labelling(name, class_id, members, aspects, labels, unseen)
+    return Labelling(name, class_id, members, aspects, labels, unseen, numbers)
+
+
+def _numbers_of(members: Ints, numbers: pl.DataFrame) -> Floats:
+    entities = numbers["entity"].to_numpy()
+    places = entities.searchsorted(members.astype(entities.dtype)).clip(max=len(entities) - 1)
+    return np.where(entities[places] == members, numbers["number"].to_numpy()[places], np.nan)
+
+
+def _upper_half(numbers: Floats) -> tuple[Bools, float]:
+    """Split numbers as evenly as their ties allow: the upper part, and the least number in it."""
+    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    gaps = np.abs(2 * (counts.cumsum() - counts) - counts.sum())
+    least = float(values[gaps.argmin()]) if len(values) else 0.0
+    return numbers >= least, least
 
 
 def _new_matrices(members: int, aspects: int) -> tuple[Ints, Bools]:
@@ -178,9 +223,10 @@ def _fill(labels: Ints, unseen: Bools, members: Ints, facts: Facts, values: Ints
 def _named(aspects: pl.DataFrame) -> pl.DataFrame:
     """Labels are not unique, so ids and at last a number keep the names apart."""
     name = pl.col("name")
-    aspects = aspects.with_columns(name=pl.format("{} = {}", "relation_label", "value_label"))
+    pair = pl.format("{} = {}", "relation_label", "value_label")
+    aspects = aspects.with_columns(name=pl.when(kind=NUMBER).then("relation_label").otherwise(pair))
     for longer in (
-        pl.format("{} ({})", name, "value"),
+        pl.format("{} ({})", name, pl.coalesce("value", "relation")),
         pl.format("{} #{}", name, pl.int_range(1, pl.len() + 1).over(name)),
     ):
         aspects = aspects.with_columns(name=pl.when(name.is_unique()).then(name).otherwise(longer))

@@ -1,17 +1,21 @@
-"""Literals as aspects: categories as they are, numbers and dates in named ranges."""
+"""Literals as aspects: categories, and numbers and dates as such or in named ranges."""
 
+from calendar import monthrange
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
+from math import floor, log10
 
 import numpy as np
 import polars as pl
 
-from aspecta.aspects.facts import Facts, text_facts
+from aspecta.aspects.facts import YEAR, Facts, text_facts
 from aspecta.base.errors import InputError
 from aspecta.data.graph import Graph
 from aspecta.data.ids import Ids
 
 _FEW_VALUES = 8  # numbers with no more distinct values than this are categories
+DAYS = 372  # a date is read as if each month had 31
 
 
 def literal_relations(graph: Graph) -> tuple[Ids, pl.Series]:
@@ -23,7 +27,9 @@ def literal_relations(graph: Graph) -> tuple[Ids, pl.Series]:
 def literal_facts(
     graph: Graph, relation: str, label: str, cuts: Sequence[float] | None = None
 ) -> Facts:
-    """`cuts` bound the ranges; by default they are the rounded quartiles over the whole graph."""
+    """`cuts` bound the ranges. With none, they are the rounded quartiles over the whole graph, and
+    the facts also hold the `numbers` themselves. An entity with several has their median.
+    """
     rows = graph.literals.filter(pl.col("relation") == relation)
     numeric = rows.filter(pl.col("number").is_finite())
     if cuts is not None and numeric.is_empty():
@@ -33,22 +39,41 @@ def literal_facts(
 
     dates = (numeric["kind"] == "date").all()
     numbers = numeric["number"].floor() if dates and cuts is None else numeric["number"]
+    whole = None
+    if cuts is None and numeric["number"].n_unique() > _FEW_VALUES:
+        whole = numeric.group_by("entity").agg(pl.median("number")).sort("entity")
+        whole = whole.with_columns(unit=pl.lit(YEAR if dates else None, pl.String))
     if cuts is None and numbers.n_unique() <= _FEW_VALUES:
         names = numbers.replace_strict({number: _shown(number) for number in numbers.unique()})
     else:
         cuts = sorted(set(cuts)) if cuts else _quartiles(numbers, whole=dates)
         ranges = _range_names(cuts, "before" if dates else "under")
         names = pl.Series(ranges).gather(np.searchsorted(cuts, numbers.to_numpy(), side="right"))
-    return text_facts(relation, label, numeric.select("entity", value=names))
+    facts = text_facts(relation, label, numeric.select("entity", value=names))
+    return replace(facts, numbers=whole)
 
 
-def numbers_of(graph: Graph, relation: str) -> pl.DataFrame | None:
-    """Each `entity` and its mean `number`, if the relation holds many numbers or dates."""
-    rows = graph.literals.filter(pl.col("relation") == relation)
-    numeric = rows.filter(pl.col("number").is_finite())
-    if len(numeric) * 2 <= len(rows) or numeric["number"].n_unique() <= _FEW_VALUES:
+def number_text(number: float, unit: str | None, error: float = 0) -> str:
+    """Write a number, or a date, to no more digits than an estimate with this error deserves."""
+    if unit == YEAR and error < 1:
+        year, days = divmod(round(number * DAYS), DAYS)
+        month, day = divmod(days, DAYS // 12)
+        if error >= 1 / 12:
+            return f"{year}-{month + 1:02}"
+        day = min(day + 1, monthrange(year, month + 1)[1])
+        return f"{year}-{month + 1:02}-{day:02}" if days or error else str(year)
+    if unit == YEAR:
+        return str(floor(number))
+    return _shown(float(f"{round(number, -floor(log10(error))) if error else number:z.12g}"))
+
+
+def error_text(error: float | None, unit: str | None) -> str | None:
+    """Write an error to two digits, with its unit if that is known."""
+    if error is None:
         return None
-    return numeric.group_by("entity").agg(pl.mean("number")).sort("entity")
+    if unit == YEAR and error < 0.1:
+        return f"{error_text(error * 365, None)} days"
+    return _shown(float(f"{error:.2g}")) + " years" * (unit == YEAR)
 
 
 def threshold_facts(relation: str, label: str, numbers: pl.DataFrame) -> Facts:

@@ -19,7 +19,7 @@ from aspecta.aspects.labelling import (
     EntityClass,
     Labelling,
     Thresholds,
-    frequent_values,
+    default_values,
     label_members,
 )
 from aspecta.aspects.literals import literal_facts, literal_relations
@@ -96,7 +96,7 @@ class Miner:
         """Every aspect of the class that passes the thresholds; there may be none."""
         members = self.members(group)
         chosen = [
-            (facts, frequent_values(facts, len(members), self.thresholds))
+            (facts, default_values(facts, len(members), self.thresholds))
             for facts in [*self.relations(members), self._subclasses(group)]
             if len(facts.pairs) >= self.thresholds.min_count
         ]

@@ -10,10 +10,15 @@ from aspecta.cli.printing import print_result
 
 _With = Annotated[
     tuple[str, ...],
-    Parameter(name="--with", show_default=False, help="A wanted axis; repeat it for several."),
+    Parameter(
+        name="--with",
+        show_default=False,
+        help="A wanted axis, or a range: 'age>=30', 'born=1950..1959'. Repeat it for several.",
+    ),
 ]
 _Without = Annotated[
-    tuple[str, ...], Parameter(show_default=False, help="An unwanted axis, or a whole relation.")
+    tuple[str, ...],
+    Parameter(show_default=False, help="An unwanted axis or range, or a whole relation."),
 ]
 
 

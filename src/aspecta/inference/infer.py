@@ -1,5 +1,6 @@
 """Inferring each relation from the graph's other links, and from vectors that never saw it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,6 +43,8 @@ class Known:
     left_out: Floats
     slopes: Floats
     """Bring the axes' scores to one scale."""
+    numbers: Sequence[int] = ()
+    """The axes that are numbers. These are no links, so the vectors may speak for all members."""
 
 
 def infer(known: Known, seed: int) -> Inference:
@@ -89,7 +92,7 @@ class _Relation:
         for column in columns:
             labels = matrices.column(known.labels, column)
             self.labelled |= labels != UNKNOWN
-            self.unseen |= matrices.column(known.unseen, column)
+            self.unseen |= self._unseen(column)
             holders.append(np.flatnonzero(labels == 1))
         axes = np.repeat(np.arange(len(columns)), [len(rows) for rows in holders])
         positive = ones(np.concatenate(holders), axes, (size, len(columns)))
@@ -109,7 +112,7 @@ class _Relation:
             self._or_prior(self._from_links(self.evidence.of_links(rows))),
             self._scores(rows),
             self._cells(known.labels, rows) == 1,
-            self._cells(known.unseen, rows),
+            np.column_stack([self._unseen(column, rows) for column in columns]),
             seed,
         )
 
@@ -145,6 +148,11 @@ class _Relation:
         )
         # Types are closed under their hierarchy, and so say nothing of what the graph omits.
         return axes, pl.concat(further), self.ceiling * (self.name != TYPE)
+
+    def _unseen(self, column: int, rows: Ints | slice = slice(None)) -> Bools:
+        if column in self.known.numbers:
+            return matrices.column(self.known.labels, column, rows) != UNKNOWN
+        return matrices.column(self.known.unseen, column, rows)
 
     def _from_links(self, evidence: Floats) -> Floats:
         if self.by_links is None:

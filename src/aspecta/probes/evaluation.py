@@ -128,9 +128,14 @@ def _figures(
         .then("kappa_interval")
         .otherwise("kappa_unseen_interval")
     )
-    at_chance = pl.col("kappa_interval").list.first() <= 0
+    return with_verdicts(figures, "kappa")
+
+
+def with_verdicts(figures: pl.DataFrame, *judged: str) -> pl.DataFrame:
+    """Set `at_chance` and `verdict` from the first of the `judged` figures that each axis has."""
+    at_chance = pl.coalesce(f"{name}_interval" for name in judged).list.first() <= 0
     grades = (
-        pl.when(pl.col("kappa") >= least).then(pl.lit(word)) for word, least in GRADES.items()
+        pl.when(pl.coalesce(judged) >= least).then(pl.lit(word)) for word, least in GRADES.items()
     )
     verdict = pl.coalesce(pl.when(at_chance).then(pl.lit(CHANCE)), *grades, pl.lit(UNMEASURED))
     return figures.with_columns(at_chance=at_chance, verdict=verdict)

@@ -1,6 +1,6 @@
 """Fit one probe an aspect. Aspects with the same labelled members are solved together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -111,12 +111,14 @@ def fit_each(
     probe: str,
     seed: int,
     cross_fit: bool = False,
+    ranks: Mapping[int, Floats] | None = None,
 ) -> list[Fit]:
     """Fit once for each choice of labels to train on. The groups are solved side by side.
 
     Args:
         positive: Who has each aspect; or a list of what each fit is told of that.
         cross_fit: Whether to give the first fit `Solution.cross_fitted`.
+        ranks: The members' `standard_ranks`, for the column of each aspect that is a number.
     """
     solver = SOLVERS[check_probe(probe)]
     check_dimensions(points.dim)
@@ -125,7 +127,9 @@ def fit_each(
     if cross_fit:
         folds = np.random.default_rng([seed, 3]).integers(FOLDS, size=len(points), dtype=np.int8)
     groups = [
-        group for fit, known in enumerate(trainings) for group in groups_of(told[fit], known, fit)
+        group.capped(sizes().group_members, seed)
+        for fit, known in enumerate(trainings)
+        for group in groups_of(told[fit], known, fit, ranks or {})
     ]
     groups.sort(key=lambda group: -group.size)
     if solver.most_members and groups and groups[0].size > solver.most_members:
@@ -183,7 +187,9 @@ def _family(
         places = np.flatnonzero(bits.at(group.mask[None], rows))
         own = rows[places]
         own_folds = None if folds is None or group.fit else folds[own]
-        subsets.append(Subset(places, group.columns, bits.at(group.positive, own), own_folds))
+        ranks = None if group.ranks is None else group.ranks[own, None]
+        positive = bits.at(group.positive, own)
+        subsets.append(Subset(places, group.columns, positive, own_folds, ranks))
     return Family(rows, points[rows].read(), subsets, mass, moments)
 
 

@@ -1,5 +1,6 @@
 """Aspects with the same labelled members, and the sample that stands for a large such group."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from aspecta.base.sizes import sizes
 from aspecta.compute import bits
 from aspecta.compute.arrays import Floats, Ints
 from aspecta.compute.bits import Bits
+from aspecta.stats import sampling
 
 _EACH_SIDE = 30, 2000  # with 30 to be expected, no side is missed by chance
 _NEARLY_ALL, _MOST = 0.95, 0.7
@@ -24,6 +26,16 @@ class Group:
     size: int
     fit: int
     """Which of several fits on one class this is a group of."""
+    ranks: Floats | None = None
+    """For a number, which is a group of its own: the ranks of all the class's members."""
+
+    def capped(self, most: int, seed: int) -> Group:
+        """Subsample a large number's members, since sums are taken of yes/no labels only."""
+        if self.ranks is None or self.size <= most:
+            return self
+        kept = np.zeros(8 * len(self.mask), bool)
+        kept[sampling.sample(bits.members(self.mask), most, seed)] = True
+        return replace(self, mask=np.packbits(kept), size=most)
 
     def thinned(self, dim: int, uniform_draws: Floats) -> Group:
         """Subsample a group that has more members than a linear probe needs.
@@ -56,15 +68,18 @@ class Group:
         return rows[drawn], 1 / chances[drawn]
 
 
-def groups_of(positive: Bits, known: Bits, fit: int = 0) -> list[Group]:
+def groups_of(
+    positive: Bits, known: Bits, fit: int = 0, ranks: Mapping[int, Floats] = {}
+) -> list[Group]:
     """The aspects that have members on both sides, grouped by those members; the largest first."""
     yes, totals = bits.count(positive & known), bits.count(known)
-    columns: dict[bytes, list[int]] = {}
+    columns: dict[bytes | int, list[int]] = {}
     for column in np.flatnonzero((yes > 0) & (yes < totals)).tolist():
-        columns.setdefault(known[column].tobytes(), []).append(column)
+        key = column if column in ranks else known[column].tobytes()
+        columns.setdefault(key, []).append(column)
     groups = [
-        Group(np.array(same), known[same[0]], positive[same], int(totals[same[0]]), fit)
-        for same in columns.values()
+        Group(np.array(same), known[one], positive[same], int(totals[one]), fit, ranks.get(one))
+        for one, same in ((same[0], same) for same in columns.values())
     ]
     return sorted(groups, key=lambda group: -group.size)
 

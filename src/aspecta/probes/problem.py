@@ -23,10 +23,13 @@ class Problem:
     """Each row's fold, if the probes are to be measured on these rows."""
     within: tuple[SharedKernel, Ints] | None = None
     """A kernel of more members that other problems use too, and these rows' places in it."""
+    ranks: Floats | None = None
+    """If the one aspect is a number, a column of its `standard_ranks`. They are what is learnt,
+    so that no outlier can pull the fit; `positive` then only serves the probabilities."""
 
     @property
     def targets(self) -> Floats:
-        return signs(self.positive)
+        return signs(self.positive) if self.ranks is None else self.ranks
 
 
 def signs(positive: Bools) -> Floats:

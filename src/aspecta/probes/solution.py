@@ -7,7 +7,8 @@ import numpy as np
 
 from aspecta.compute.arrays import Bools, Floats, Ints
 from aspecta.probes.problem import Problem
-from aspecta.probes.thresholds import calibrate
+from aspecta.probes.thresholds import calibrate, without_each
+from aspecta.stats.correlation import standard_ranks
 
 
 class Uncalibrated(NamedTuple):
@@ -45,7 +46,8 @@ class Solution:
     """The same, but with the penalty, threshold and probe chosen without the member's fold. It
     has no rows if the problem has no folds."""
     kappas: Floats
-    """`Calibration.kappa`: a row without each fold, and a last one for all members."""
+    """`Calibration.kappa`: a row without each fold, and a last one for all members. A number has
+    Spearman's correlation in its place."""
 
     def only(self, wanted: Bools) -> Solution:
         """The same solution for fewer aspects."""
@@ -85,7 +87,12 @@ def calibrated(
     if model.chosen is not None:
         chosen[:-1] = model.chosen
     slopes, intercepts, cuts, kappas = (np.take_along_axis(each, chosen, 1) for each in found)
-    cuts *= tune_threshold
+    cuts *= tune_threshold and problem.ranks is None
+    if problem.ranks is not None:
+        subsets = without_each(folds, len(problem.ranks))
+        gaps = np.apply_along_axis(standard_ranks, 0, model.left_out) - problem.ranks
+        errors = subsets.T @ np.square(gaps) / subsets.sum(axis=0).clip(1)[:, None]
+        kappas = 1 - np.take_along_axis(errors, chosen, 1) / 2
     cross_fitted = model.left_out[:0, columns]
     if folds is not None:
         cross_fitted = np.take_along_axis(model.left_out, chosen[folds], 1) - cuts[folds]

@@ -21,6 +21,7 @@ class Subset(NamedTuple):
     columns: Ints
     positive: Bools
     folds: Ints | None
+    ranks: Floats | None
 
 
 class Family(NamedTuple):
@@ -52,13 +53,13 @@ def solve_family(function: str, seed: int, family: Family) -> list[list[Solved]]
     points, centre, scale = standardised(family.vectors, family.moments)
     moments, kernel = family.moments and scaled(family.moments, scale), SharedKernel(points)
     solved = []
-    for places, columns, positive, folds in family.subsets:
+    for places, columns, positive, folds, ranks in family.subsets:
         own, own_centre = points, centre
         if len(places) < len(points):
             own = points[places]
             own -= (shift := own.mean(axis=0))
             own_centre = centre + shift / np.where(scale > 0, scale, 1)
-        problem = Problem(own, positive, seed, family.mass, moments, folds, (kernel, places))
+        problem = Problem(own, positive, seed, family.mass, moments, folds, (kernel, places), ranks)
         rows, solutions = family.rows[places], resolve_name(function)(problem)
         solved.append(
             [

@@ -13,6 +13,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.svm import SVC, LinearSVC
 
 from aspecta.compute.arrays import Floats, Ints
+from aspecta.probes import kernel as kernel_probe
+from aspecta.probes import linear
 from aspecta.probes.problem import Problem
 from aspecta.probes.solution import Solution, Uncalibrated, calibrated, penalty_choices
 from aspecta.probes.thresholds import without_each
@@ -27,7 +29,9 @@ _liblinear = threading.Lock()  # it has one random generator for the whole proce
 
 
 def solve_linear(problem: Problem) -> list[Solution]:
-    """Hinge loss, as the paper's text describes."""
+    """Hinge loss, as the paper's text describes. A number is no task for a classifier."""
+    if problem.ranks is not None:
+        return linear.solve(problem)
     solutions = []
     for column in range(problem.positive.shape[1]):
         own = replace(problem, positive=problem.positive[:, [column]])
@@ -41,6 +45,8 @@ def solve_linear(problem: Problem) -> list[Solution]:
 
 def solve_rbf(problem: Problem) -> list[Solution]:
     """The procedure of the authors' notebooks, from which the paper's figures come."""
+    if problem.ranks is not None:
+        return kernel_probe.solve(problem)
     points = problem.points
     gamma = 1 / (points.shape[1] * (float(points.var()) or 1))  # scikit-learn's "scale"
     kernel = "rbf"

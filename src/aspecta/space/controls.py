@@ -6,6 +6,14 @@ from aspecta.stats.ranking import discoveries
 from aspecta.stats.verdicts import GRADES
 
 _INTERVAL = pl.List(pl.Float64)
+NUMBER_FIGURES = pl.Schema(
+    {
+        "spearman": pl.Float64(),
+        "spearman_interval": _INTERVAL,
+        "error": pl.Float64(),
+        "error_baseline": pl.Float64(),
+    }
+)
 CONTROLS = pl.Schema(
     {
         "kappa_untrained": pl.Float64(),
@@ -17,11 +25,16 @@ CONTROLS = pl.Schema(
         "auc_lead_interval": _INTERVAL,
         "auc_lead_p": pl.Float64(),
         "against_graph": pl.String(),
+        "spearman_untrained": pl.Float64(),
+        "spearman_graph": pl.Float64(),
+        "spearman_graph_interval": _INTERVAL,
     }
 )
 BETTER, AS_WELL, WORSE, AT_CHANCE = "better", "as well", "worse", "at chance"
 """The values of `against_graph`. AT_CHANCE is a tie in which the vectors do not beat chance."""
 NOT_INFERRED = "stored but not inferred"
+QUALITY = pl.coalesce("kappa", "spearman")
+"""The figure behind an axis's verdict."""
 IS_GOOD = pl.col("verdict").is_in(["strong", "good"])
 _USEFUL_AUC = 0.8
 
@@ -57,17 +70,21 @@ def against_graph(axes: pl.DataFrame, sampled: pl.Series) -> pl.Series:
 
 
 def with_readings(axes: pl.DataFrame, saw_graph: bool = True) -> pl.DataFrame:
-    """Add any of `CONTROLS` that are missing, as nulls, and say each axis's result in words.
+    """Add any figures that are missing, as nulls, and say each axis's result in words.
 
     An aspect is inferred if every figure on unseen facts that it has beats chance. It is not if
     one of them fails to, and is too low to be of use even at the top of its interval.
     """
     axes = axes.with_columns(
-        pl.lit(None, kind).alias(name) for name, kind in CONTROLS.items() if name not in axes
+        pl.lit(None, kind).alias(name)
+        for name, kind in (NUMBER_FIGURES | CONTROLS).items()
+        if name not in axes
     )
-    beats = _low("kappa_unseen") > 0, _low("auc_unseen") > 0.5
+    of_number = pl.when(pl.col("tested_unseen") > 0).then("spearman_interval")
+    agreement = pl.coalesce("kappa_unseen_interval", of_number).list
+    beats = agreement.first() > 0, _low("auc_unseen") > 0.5
     fails = pl.any_horizontal(
-        ~beats[0] & (_high("kappa_unseen") < GRADES["good"]),
+        ~beats[0] & (agreement.last() < GRADES["good"]),
         ~beats[1] & (_high("auc_unseen") < _USEFUL_AUC),
     )
     stored = IS_GOOD & (pl.col("tested_unseen") < pl.col("tested")) & saw_graph

@@ -1,7 +1,7 @@
 """What a space holds: named, measured axes, and a class's members on them."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +15,10 @@ from aspecta.compute.arrays import Bools, Floats, Ints, row_blocks
 from aspecta.data.vectors import Vectors
 from aspecta.inference.result import Inference
 from aspecta.probes.fitted import Probes
+from aspecta.probes.scale import Scale
 from aspecta.space.approximate import Index
 from aspecta.space.distance import Metric
+from aspecta.space.units import InUnits
 
 MOST_AXES_FOR_EQUAL = 12
 """With more axes, hardly any two members have all labels equal, and graded likeness leads."""
@@ -31,11 +33,12 @@ class SpaceData:
     axes: pl.DataFrame
     """One row an axis, with its figures and their controls."""
     coordinates: Vectors
-    """The members' decision values on the final axes, which were fitted on all of them."""
+    """The members' decision values on the final axes, which were fitted on all of them. A number
+    is in its own units."""
     left_out: Floats
-    """The same, but each labelled member's value comes from a fit without that member."""
+    """`scores`, but each labelled member's comes from a fit without that member."""
     labels: Ints
-    """What the graph says: 1, 0, or -1 for unknown."""
+    """What the graph says: 1, 0, or -1 for unknown. For a number, 1 marks its upper half."""
     unseen: Bools
     """Labels of relations of which the vectors saw no triple of that member in training."""
     held_out: Bools
@@ -50,6 +53,10 @@ class SpaceData:
     settings: dict[str, Any]
     origin: dict[str, Any]
     """What the space was fitted from: the graph's size and classes, and the class's relations."""
+    scales: dict[int, Scale] = field(default_factory=dict)
+    """For the column of each axis that is a number, what puts its scores in its units."""
+    numbers: Floats | None = None
+    """Members × those axes: what the graph says, or NaN."""
     index: Index | None = None
     """What `similar(approximate=True)` searches: see `indexed`."""
     saved_inference: Inference | None = None
@@ -59,6 +66,12 @@ class SpaceData:
     @property
     def members(self) -> int:
         return len(self.coordinates)
+
+    @property
+    def scores(self) -> Vectors:
+        """`coordinates`, but a number is its predicted rank, on the scale of the other axes."""
+        coordinates = self.coordinates
+        return coordinates.scores if isinstance(coordinates, InUnits) else coordinates
 
     @property
     def likeness(self) -> str:
@@ -75,7 +88,13 @@ class SpaceData:
 
         links = Links.of(self.triples, self.coordinates.ids.series)
         known = Known(
-            links, self.axes["relation"], self.labels, self.unseen, self.left_out, self.probes.slope
+            links,
+            self.axes["relation"],
+            self.labels,
+            self.unseen,
+            self.left_out,
+            self.probes.slope,
+            list(self.scales),
         )
         return infer(known, self.settings["seed"])
 
@@ -88,7 +107,7 @@ class SpaceData:
     @cached_property
     def metric(self) -> Metric:
         """The weighted distance that `similar`, `explain` and `cluster` share."""
-        return Metric(self.axes, self.coordinates.unverified)
+        return Metric(self.axes, self.scores.unverified)
 
     @property
     def member_labels(self) -> pl.Series:

@@ -11,6 +11,7 @@ from aspecta.base.errors import InputError
 from aspecta.base.names import listed
 from aspecta.compute.arrays import Bools, Floats, Ints, row_blocks, strided
 from aspecta.compute.matrices import SearchReader
+from aspecta.space.controls import QUALITY
 from aspecta.space.overlaps import Overlaps
 
 _SAMPLE, _LEAST_SAMPLE, _SAMPLE_CELLS = 2000, 500, 1 << 23
@@ -49,7 +50,7 @@ class Metric:
         return self.scaled(scale * chosen)
 
     def scaled(self, scale: Floats) -> Floats:
-        """Each axis weighs κ² times its `scale`, shared with the axes that say nearly the same.
+        """Each axis weighs κ² or ρ² times its `scale`, shared with axes that say nearly the same.
 
         So many weak axes cannot drown a good one, and "male" with "female" counts once. Each is
         also divided by the root of its relation's number of axes, lest a hundred awards decide,
@@ -57,7 +58,7 @@ class Metric:
         not apply to the others.
         """
         axes, chosen = self.axes, scale > 0
-        quality = axes.select(pl.when(~pl.col("at_chance")).then(pl.col("kappa") ** 2))
+        quality = axes.select(pl.when(~pl.col("at_chance")).then(QUALITY**2))
         weights = quality.to_series().fill_null(0).to_numpy(writable=True)
         labelled = (axes["positives"] + axes["negatives"]).to_numpy()
         weights *= np.sqrt(labelled / labelled.max())

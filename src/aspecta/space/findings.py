@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from aspecta.aspects.labelling import NUMBER, YES_NO
+from aspecta.aspects.literals import error_text
 from aspecta.results.display import Section, counted, score
 from aspecta.space.charts import by_relation
 from aspecta.space.controls import AS_WELL, AT_CHANCE, BETTER, IS_GOOD, NOT_INFERRED, WORSE
@@ -21,6 +23,7 @@ _FIGURES = {
     "auc_unseen": "AUC unseen",
     "auc_graph": "AUC graph",
 }
+_NUMBER_FIGURES = {"spearman_untrained": "untrained", "spearman_graph": "graph"}
 _ASSUMED = {
     "unknown": "The vectors do not record their training triples, and the graph has no split, so "
     "they are assumed to have been trained on all of it.",
@@ -59,23 +62,24 @@ class Summary:
         return len(self.axes.filter(condition))
 
 
-def overview(spaces: SpacesData) -> Section:
-    """A table of one space's axes, or of several spaces."""
+def overview(spaces: SpacesData) -> list[Section]:
+    """Tables of one space's axes, or a table of several spaces."""
     if len(spaces) == 1:
-        return _axes_overview(*spaces.values())
-    untrained = pl.col("kappa_untrained")
+        [space] = spaces.values()
+        return [_axes_overview(space), *[_numbers_overview(space)] * bool(space.scales)]
+    untrained = pl.coalesce("kappa_untrained", "spearman_untrained")
     counts = pl.len(), IS_GOOD.sum(), pl.when(untrained.count() > 0).then(_good(untrained).sum())
     rows = [
         (s.name, s.members, *s.axes.select(*counts, pl.median("kappa")).row(0))
         for s in list(spaces.values())[:_SPACES_SHOWN]
     ]
     title = f"{len(spaces):,} classes" + f"; the first {len(rows)}" * (len(spaces) > len(rows))
-    return Section(title, ["class", "members", "axes", "good", "untrained", "median κ"], rows)
+    return [Section(title, ["class", "members", "axes", "good", "untrained", "median κ"], rows)]
 
 
 def _axes_overview(space: SpaceData) -> Section:
-    axes = space.axes
-    title = f"{space.name}: {space.members:,} members, {len(axes):,} axes"
+    axes = space.axes.filter(kind=YES_NO)
+    title = f"{space.name}: {space.members:,} members, {len(space.axes):,} axes"
     if len(axes) > _AXES_SHOWN * 5 // 3:
         axes = axes.sort("positives", descending=True, maintain_order=True).head(_AXES_SHOWN)
         title += f"; the {_AXES_SHOWN} that the most members have"
@@ -86,15 +90,34 @@ def _axes_overview(space: SpaceData) -> Section:
         for axis, count, kappa, bounds, *rest in columns.rows()
     ]
     header = ["axis", "have it", "κ", "95% interval", *figures.values(), "verdict"]
-    return Section(title, header, rows)
+    return Section(title, header * bool(rows), rows)
+
+
+def _numbers_overview(space: SpaceData) -> Section:
+    axes = space.axes.filter(kind=NUMBER).head(_AXES_SHOWN)
+    figures = {name: shown for name, shown in _NUMBER_FIGURES.items() if axes[name].count()}
+    rows = [
+        (
+            axis["name"],
+            axis["spearman"],
+            (bounds := axis["spearman_interval"]) and "{:z.2f} to {:z.2f}".format(*bounds),
+            *(axis[name] for name in figures),
+            error_text(axis["error"], axis["unit"]),
+            axis["verdict"],
+        )
+        for axis in axes.to_dicts()
+    ]
+    header = ["number", "Spearman", "95% interval", *figures.values(), "median error", "verdict"]
+    return Section("Numbers", header, rows)
 
 
 def findings(spaces: SpacesData) -> list[Finding]:
-    summary = Summary.of(spaces)
+    whole = Summary.of(spaces)
+    summary = replace(whole, axes=whole.axes.filter(kind=YES_NO))
+    yes_no = (_stored, _against_graph, _stored_or_inferred) if len(summary.axes) else ()
     found = [
-        _stored(summary),
-        _against_graph(summary),
-        _stored_or_inferred(summary),
+        *(finding(summary) for finding in yes_no),
+        _numbers(whole.axes.filter(kind=NUMBER)),
         _assumption(summary),
         _best_and_worst(summary.axes),
         _neighbours(summary, several=len(spaces) > 1),
@@ -127,6 +150,29 @@ def _stored(summary: Summary) -> Finding:
             "training links."
         )
     return f"{headline}.", detail
+
+
+def _numbers(axes: pl.DataFrame) -> Finding | None:
+    if axes.is_empty():
+        return None
+    detail = f"That is, Spearman's correlation is at least {GRADES['good']} for left-out members."
+    best = axes.filter(~pl.col("at_chance")).sort("spearman", descending=True, maintain_order=True)
+    for axis in best.unique("name", keep="first", maintain_order=True).head(_NAMED).to_dicts():
+        error, baseline = (
+            error_text(axis[key], axis["unit"]) for key in ("error", "error_baseline")
+        )
+        controls = {"untrained vectors": "spearman_untrained", "the bare graph": "spearman_graph"}
+        others = ", ".join(
+            f"{name} {score(axis[key])}" for name, key in controls.items() if axis[key] is not None
+        )
+        detail += (
+            f" For {axis['name']} it is {score(axis['spearman'])}{others and f' ({others})'}, with "
+            f"a median error of {error}, where always guessing the median gives {baseline}."
+        )
+    if chance := axes["at_chance"].sum():
+        detail += f" On {counted(int(chance), 'number')} they do no better than chance."
+    good = len(axes.filter(IS_GOOD))
+    return f"The vectors order {good:,} of {counted(len(axes), 'number')} well.", detail
 
 
 def _against_graph(summary: Summary) -> Finding | None:

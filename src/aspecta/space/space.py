@@ -99,7 +99,10 @@ class Space(SpaceData, Result):
         return explain(self, entity, other)
 
     def find(self, with_: AxisNames = (), without: AxisNames = (), *, k: int = 10) -> Answer:
-        """The k members most likely to have all the aspects `with_`, and none of `without`."""
+        """The k members most likely to have all the aspects `with_`, and none of `without`.
+
+        A number takes a range: "age>=30", "age<40" or "born=1950..1959".
+        """
         return find(self, with_, without, k)
 
     def cluster(
@@ -192,7 +195,7 @@ class Spaces(dict[str, Space], Result):
 
     @property
     def sections(self) -> list[Section]:
-        return [overview(self), *(Section(title, note=note) for title, note in findings(self))]
+        return [*overview(self), *(Section(title, note=note) for title, note in findings(self))]
 
     def _write(self, folder: Path) -> None:
         """Write the spaces and their `report.html`."""

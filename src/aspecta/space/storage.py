@@ -4,12 +4,14 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from aspecta.aspects.labelling import YES_NO
 from aspecta.base.errors import InputError
 from aspecta.base.folders import StrPath
 from aspecta.compute import matrices
@@ -17,11 +19,13 @@ from aspecta.compute.arrays import Ints
 from aspecta.compute.checksums import StoredFiles, write_checksums
 from aspecta.inference.result import Inference
 from aspecta.probes.fitted import Probes
+from aspecta.probes.scale import Scale
 from aspecta.space.controls import with_readings
 from aspecta.space.damage import REMEDY, reading
 from aspecta.space.data import SpaceData, SpacesData
 from aspecta.space.index_file import open_index, write_index
 from aspecta.space.originals import SavedVectors, Unverified, read_originals, write_originals
+from aspecta.space.units import InUnits
 
 FORMAT = 2
 INDEX = "spaces.json"
@@ -74,15 +78,18 @@ def _write_space(space: SpaceData, folder: Path, original_rows: Ints) -> dict[st
     pl.DataFrame(members).write_parquet(folder / "members.parquet")
     space.axes.write_parquet(folder / "axes.parquet")
     space.simtop.write_parquet(folder / "simtop.parquet")
-    matrices.save_npy(folder / "coordinates.npy", space.coordinates.matrix)
+    matrices.save_npy(folder / "coordinates.npy", space.scores.matrix)
     for name in _MATRICES:
         matrices.save_npy(folder / f"{name}.npy", getattr(space, name))
+    if space.numbers is not None:
+        matrices.save_npy(folder / "numbers.npy", space.numbers)
     np.savez(folder / "probes.npz", **space.probes.to_arrays())
     return {
         "name": space.name,
         "class": space.class_id,
         "settings": space.settings,
         "origin": space.origin,
+        "scales": {column: asdict(scale) for column, scale in space.scales.items()},
     }
 
 
@@ -121,6 +128,11 @@ def read_space(
     shapes = {matrix.shape for matrix in (coordinates, *matrices.values())}
     if shapes | {(len(members), len(probes.kinds))} != {(len(members), len(axes))}:
         raise ValueError("its files disagree in size")
+    scales = {int(column): Scale(**own) for column, own in entry.get("scales", {}).items()}
+    if scales:
+        matrices["numbers"] = stored.matrix(folder / "numbers.npy")
+    if "kind" not in axes:  # format 1
+        axes = with_readings(axes).with_columns(kind=pl.lit(YES_NO), unit=pl.lit(None, pl.String))
     on_axes = SavedVectors(
         coordinates,
         "coordinates",
@@ -136,8 +148,9 @@ def read_space(
         saved_rows=rows,
         name=entry["name"],
         class_id=entry["class"],
-        axes=axes if "reading" in axes else with_readings(axes),
-        coordinates=on_axes,
+        axes=axes,
+        coordinates=InUnits.of(on_axes, scales),
+        scales=scales,
         **unverified,
         held_out=members["held_out"].to_numpy(),
         simtop=read_table(stored, folder / "simtop.parquet"),

@@ -149,7 +149,7 @@ def test_the_graphs_model_is_ridge_regression_without_the_barred_links(town):
     links = features.matrix.toarray()
     label = links[:, neighbours == graph.entities.index("town0")] > 0
     fitted = np.arange(SIZE)[:, None] < 700
-    ours = features.ridge_scores(label, fitted, np.array([[home, -1]]))[700:, 0]
+    ours = features.ridge_scores(2 * np.float32(label) - 1, fitted, np.array([[home, -1]]))[700:, 0]
     others = links[:, roles // 2 != home]
     theirs = Ridge().fit(others[:700], label[:700, 0]).predict(others[700:])
     assert roc_auc_score(label[700:], ours) == pytest.approx(

@@ -11,14 +11,13 @@ from scipy import sparse
 from aspecta.aspects.facts import Facts, entity_mask, type_facts
 from aspecta.aspects.files import described_by
 from aspecta.aspects.labelling import EntityClass, Labelling, label_members, values_by_frequency
-from aspecta.aspects.literals import numbers_of, threshold_facts
+from aspecta.aspects.literals import threshold_facts
 from aspecta.aspects.mining import Miner
 from aspecta.aspects.selection import AxisNames, named_axes
 from aspecta.base import names
 from aspecta.base.errors import InputError
 from aspecta.base.folders import StrPath
 from aspecta.compute.arrays import Bools, Ints
-from aspecta.data.graph import Graph
 from aspecta.data.ids import Ids
 from aspecta.probes.leace import Concept
 
@@ -63,22 +62,17 @@ class Target:
             for facts in every
             if len(rows := picked.filter(relation=facts.relation)["value"])
         ]
-        return cls._of(miner.graph, group.label, group, members, parts)
+        return cls._of(group.label, group, members, parts)
 
     @classmethod
     def from_file(cls, miner: Miner, path: StrPath, class_name: str | None) -> Target:
         """An entry of the aspect file that names no values means all of them."""
         file = described_by(miner, path, class_name)
-        parts = [
-            (facts, values_by_frequency(facts)[0] if entry.ranges and values is None else values)
-            for entry, facts, values in file.entries
-        ]
-        return cls._of(miner.graph, file.name, file.group, file.members, parts)
+        return cls._of(file.name, file.group, file.members, file.entries)
 
     @classmethod
     def _of(
         cls,
-        graph: Graph,
         name: str,
         group: EntityClass,
         members: Ints,
@@ -89,8 +83,8 @@ class Target:
         for facts, values in parts:
             if values is None:
                 values = values_by_frequency(facts)[0]
-                if len(values) and (own := numbers_of(graph, facts.relation)) is not None:
-                    own = own.filter(pl.col("entity").is_in(members))
+                if len(values) and facts.numbers is not None:
+                    own = facts.numbers.filter(pl.col("entity").is_in(members))
                     facts = threshold_facts(facts.relation, facts.label, own)
                     values, numbers[facts] = np.arange(1, len(facts.value_ids)), own
             chosen.append((facts, values))

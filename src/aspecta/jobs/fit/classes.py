@@ -20,6 +20,7 @@ from aspecta.data.alignment import Alignment
 from aspecta.jobs.fit.controls import Controls
 from aspecta.jobs.fit.hidden import HiddenFacts, aspect_links
 from aspecta.jobs.fit.links import LinkFeatures
+from aspecta.jobs.fit.numbers import Numbers, ranks_of, with_numbers
 from aspecta.jobs.fit.settings import FitSettings
 from aspecta.jobs.fit.simtop import measure_simtop
 from aspecta.probes.evaluation import Trial
@@ -42,6 +43,7 @@ class Fitted:
 class _Class(NamedTuple):
     points: Rows
     packed: PackedLabels
+    numbers: Numbers
     controls: Controls | None
 
 
@@ -53,7 +55,7 @@ def fit_classes(
     controls_of = _controls(labellings, aligned, settings) if settings.controls else lambda _: None
 
     def item(each: Labelling, points: Rows) -> _Class:
-        return _Class(points, each.packed, controls_of(each))
+        return _Class(points, each.packed, each.numbers, controls_of(each))
 
     small = [each for each in labellings if len(each.members) <= most]
     items = (item(each, Rows.of(aligned.points(each.members).read())) for each in small)
@@ -78,11 +80,12 @@ def _controls(
         samples[each],
         features.only(each.members[samples[each]]),
         links[each],
+        ranks_of(each.numbers, samples[each]),
     )
 
 
 def _fitted(settings: FitSettings, item: _Class) -> Fitted:
-    points, packed, controls = item
+    points, packed, numbers, controls = item
     trial, test = Trial(packed), sampling.held_out(packed, settings.seed)
     told = [packed.positive] * 3
     trainings = [packed.known, packed.known & ~np.packbits(test), trial.seen]
@@ -90,11 +93,18 @@ def _fitted(settings: FitSettings, item: _Class) -> Fitted:
         told.append(packed.positive & ~controls.hidden)
         trainings.append(controls.seen)
     final, tried, on_seen, *blind = fit_each(
-        points, told, trainings, settings.probe, settings.seed, cross_fit=True
+        points,
+        told,
+        trainings,
+        settings.probe,
+        settings.seed,
+        cross_fit=True,
+        ranks=ranks_of(numbers),
     )
     scores = final.probes.decide(points)
     left_out = final.leave_out(matrices.copied(scores, "F"))  # it is read by axis
     figures = trial.figures(points, final, left_out, on_seen, settings.seed)
+    figures = with_numbers(figures, final, numbers)
     if controls:
         figures = figures.hstack(controls.figures(points, blind[0], tried, test, settings))
     simtop = measure_simtop(points, tried.probes, packed, test, settings)

@@ -12,11 +12,16 @@ from aspecta.compute.arrays import Bools, Floats, Ints
 from aspecta.compute.bits import Bits, PackedLabels
 from aspecta.compute.rows import Rows
 from aspecta.jobs.fit.links import LinkFeatures
+from aspecta.jobs.fit.numbers import Numbers, cross_fitted
 from aspecta.jobs.fit.settings import FitSettings
 from aspecta.probes.evaluation import cross_tested
 from aspecta.probes.fitting import Fit, fit_each
+from aspecta.probes.problem import signs
+from aspecta.probes.thresholds import FOLDS
 from aspecta.space.controls import CONTROLS
+from aspecta.stats import sampling
 from aspecta.stats.agreement import kappa
+from aspecta.stats.correlation import spearman
 from aspecta.stats.ranking import Ranking
 from aspecta.stats.verdicts import FEWEST_UNSEEN
 
@@ -34,6 +39,8 @@ class Controls:
     """Of those members."""
     links: Ints
     """The class's part of `aspect_links`."""
+    ranks: Numbers
+    """The numbers' `standard_ranks`, for the members of the sample."""
 
     @property
     def seen(self) -> Bits:
@@ -52,10 +59,10 @@ class Controls:
             blind: The fit that trained on `seen`, and was told none of the hidden facts.
             tried: The fit without the `test` members. It serves where every fact is hidden.
         """
-        rows: list[dict[str, Any]] = [
-            {"kappa_untrained": value, "unseen_facts": 0}
-            for value in self._untrained(points.dim, settings).tolist()
-        ]
+        rows = [{"unseen_facts": 0} | row for row in self._untrained(points.dim, settings)]
+        for column, ranks in self.ranks.items():
+            rho, bounds = self._graph_order(ranks, self.links[column], settings.seed)
+            rows[column] |= {"spearman_graph": rho, "spearman_graph_interval": bounds}
         for column, (vectors, graph) in self._rankings(points, blind, tried, test).items():
             rows[column]["unseen_facts"] = vectors.positives
             if min(vectors.positives, vectors.negatives) >= FEWEST_UNSEEN:
@@ -74,16 +81,37 @@ class Controls:
                 }
         return pl.DataFrame(rows, CONTROLS).fill_nan(None)
 
-    def _untrained(self, dim: int, settings: FitSettings) -> Floats:
-        """The κ of the same probe on a random projection of the training links."""
+    def _untrained(self, dim: int, settings: FitSettings) -> list[dict[str, Any]]:
+        """The figure of the same probe on a random projection of the training links."""
         if settings.never_saw_graph:
-            return np.full(len(self.hidden), np.nan)
+            return [{}] * len(self.hidden)
         points, packed = Rows.of(self.features.projected(dim, settings.seed)), self._sampled
         [fit] = fit_each(
-            points, packed.positive, [packed.known], settings.probe, settings.seed, cross_fit=True
+            points,
+            packed.positive,
+            [packed.known],
+            settings.probe,
+            settings.seed,
+            cross_fit=True,
+            ranks=self.ranks,
         )
         left_out = fit.leave_out(fit.probes.decide(points)) if fit.is_sampled else None
-        return kappa(cross_tested(fit, packed, left_out, ranked=False)[0])
+        kappas = kappa(cross_tested(fit, packed, left_out, ranked=False)[0])
+        rows = [{"kappa_untrained": value} for value in kappas.tolist()]
+        for column, members, scores in cross_fitted(fit, self.ranks):
+            rows[column] = {"spearman_untrained": spearman(scores, self.ranks[column][members])[0]}
+        return rows
+
+    def _graph_order(
+        self, ranks: Floats, link: Ints, seed: int
+    ) -> tuple[float | None, list[float] | None]:
+        """How well the graph's links put a number in order, each fold by a fit to the others."""
+        known = ~np.isnan(ranks)
+        own = sampling.folds(len(ranks), seed, FOLDS)[:, None] == np.arange(FOLDS)
+        targets = np.broadcast_to(np.nan_to_num(ranks)[:, None], own.shape)
+        barred = np.tile(link[[0, 2]], (FOLDS, 1))
+        scores = self.features.ridge_scores(targets, known[:, None] & ~own, barred)
+        return spearman(scores[own][known], ranks[known])
 
     def _rankings(
         self, points: Rows, blind: Fit, tried: Fit, test: Bools
@@ -111,7 +139,7 @@ class Controls:
         barred = self.links[:, [0, 2]]
         barred[2 * partly_seen <= bits.count(hidden), 1] = -1
         by_graph = self.features.ridge_scores(
-            cells(packed.positive), cells(packed.known & ~withheld), barred[columns]
+            signs(cells(packed.positive)), cells(packed.known & ~withheld), barred[columns]
         )
         by_vectors = np.where(
             all_unseen[columns].T,

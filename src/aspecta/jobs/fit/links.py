@@ -54,7 +54,7 @@ class LinkFeatures:
         picks = csr_array(cells, shape=(len(self.keys), _DIRECTIONS))
         return unit_rows(self.matrix @ picks @ table)
 
-    def ridge_scores(self, positive: Bools, fitted: Bools, barred: Ints) -> Floats:
+    def ridge_scores(self, targets: Floats, fitted: Bools, barred: Ints) -> Floats:
         """Score every row on each column, by a linear model that learns from its `fitted` rows.
 
         A row of `barred` is a relation that the column's model may not use, and a neighbour: then
@@ -62,16 +62,16 @@ class LinkFeatures:
         """
         shared = self._held_by(self.matrix, 2)
         matrix, holders = shared.matrix.tocoo(), shared.matrix.sum(axis=0)
-        matrix.data = link_weights(matrix.row, holders[matrix.col], len(positive))
+        matrix.data = link_weights(matrix.row, holders[matrix.col], len(targets))
         matrix = matrix.tocsr()
         roles, neighbours = np.divmod(shared.keys[:, None], self.entities)
-        scores = np.zeros(positive.shape, np.float32)
+        scores = np.zeros(targets.shape, np.float32)
         for part in row_blocks(len(barred), max(1, _CELLS // max(len(roles), len(scores)))):
             relation, neighbour = barred[part].T
             allowed = (roles // 2 != relation) | ((neighbour >= 0) & (neighbours != neighbour))
-            targets, own = signs(positive[:, part]), np.ascontiguousarray(fitted[:, part])
-            targets -= targets.sum(axis=0, where=own) / np.maximum(own.sum(axis=0), 1)
-            scores[:, part] = matrix @ ridge_weights(matrix, targets, own, allowed)
+            some, own = targets[:, part].copy(), np.ascontiguousarray(fitted[:, part])
+            some -= some.sum(axis=0, where=own) / np.maximum(own.sum(axis=0), 1)
+            scores[:, part] = matrix @ ridge_weights(matrix, some, own, allowed)
         return scores
 
     def _held_by(self, matrix: csr_array, fewest: int) -> LinkFeatures:

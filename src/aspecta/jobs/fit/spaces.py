@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 import polars as pl
 
-from aspecta.aspects.labelling import Labelling
+from aspecta.aspects.labelling import NUMBER, Labelling
 from aspecta.aspects.mining import Miner
 from aspecta.aspects.summaries import class_table, counted_aspects, graph_counts, relation_rows
 from aspecta.base.sizes import sizes
@@ -15,9 +15,11 @@ from aspecta.data.alignment import Alignment
 from aspecta.data.vectors import Vectors
 from aspecta.jobs.fit.classes import Fitted
 from aspecta.jobs.fit.facts import labelled_facts
+from aspecta.jobs.fit.numbers import scales_of
 from aspecta.jobs.fit.settings import FitSettings
 from aspecta.space.controls import against_graph, with_readings
 from aspecta.space.space import Space
+from aspecta.space.units import InUnits
 
 _CLASSES_SHOWN, _RELATIONS_SHOWN, _VALUES_SHOWN = 15, 15, 8
 
@@ -37,7 +39,7 @@ def build_spaces(
         assumed = "nothing"
     elif vectors.has_trained_on:
         assumed = "recorded"
-    figures = _judged(results, settings)
+    figures = _judged(labellings, results, vectors, settings)
     origin = {
         "graph": {"name": graph.name, **graph_counts(graph)},
         "vectors": {
@@ -60,17 +62,21 @@ def build_spaces(
         )
         last = ["relation_label", "value_label"]
         relations = miner.relations(members)
+        scales = scales_of(fitted.left_out, labelling.numbers)
+        scores = Vectors(
+            graph.entities.take(members),
+            fitted.scores,
+            name="coordinates",
+            columns=axes["name"].to_list(),
+            labels=graph.entity_labels.gather(members),
+        )
         return Space(
             name=labelling.name,
             class_id=labelling.class_id,
             axes=axes.select(pl.exclude(last), *last),
-            coordinates=Vectors(
-                graph.entities.take(members),
-                fitted.scores,
-                name="coordinates",
-                columns=axes["name"].to_list(),
-                labels=graph.entity_labels.gather(members),
-            ),
+            coordinates=InUnits.of(scores, scales),
+            scales=scales,
+            numbers=np.array(list(labelling.numbers.values())).T if scales else None,
             left_out=fitted.left_out,
             labels=labelling.labels,
             unseen=labelling.unseen,
@@ -87,12 +93,32 @@ def build_spaces(
     return parallel_map(space, range(len(labellings)))
 
 
-def _judged(results: Sequence[Fitted], settings: FitSettings) -> list[pl.DataFrame]:
+def _judged(
+    labellings: Sequence[Labelling],
+    results: Sequence[Fitted],
+    vectors: Vectors,
+    settings: FitSettings,
+) -> list[pl.DataFrame]:
     """Each class's figures with their verdicts, for which all classes' tests count together."""
     widths = [len(each.figures) for each in results]
-    axes = with_readings(pl.concat(each.figures for each in results), not settings.never_saw_graph)
+    axes = pl.concat(each.figures for each in results)
+    unseen = _unseen_numbers(pl.concat(each.aspects for each in labellings), vectors, settings)
+    axes = axes.with_columns(
+        tested_unseen=pl.when(unseen).then("tested").otherwise("tested_unseen")
+    )
+    axes = with_readings(axes, not settings.never_saw_graph)
     sampled = np.repeat([len(each.test) > sizes().class_members for each in results], widths)
     axes = axes.with_columns(against_graph(axes, pl.Series(sampled)))
     return [
         axes[stop - width : stop] for width, stop in zip(widths, accumulate(widths), strict=True)
     ]
+
+
+def _unseen_numbers(aspects: pl.DataFrame, vectors: Vectors, settings: FitSettings) -> pl.Series:
+    """Mark the numbers that the vectors are known not to have been trained on."""
+    is_number = aspects["kind"] == NUMBER
+    if settings.never_saw_graph or not is_number.any():
+        return is_number
+    if (record := vectors.training_record) is None:
+        return is_number & False
+    return is_number & ~aspects["relation"].is_in(record["relation"].unique().to_list())

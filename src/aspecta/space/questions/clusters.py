@@ -21,6 +21,7 @@ MOST_CLUSTERS = 1000
 _SAMPLE, _LEAST_SAMPLE, _SAMPLE_CELLS = 20_000, 2 * MOST_CLUSTERS, 1 << 24
 _TOLD = 3
 _SAME = 0.7
+_SIDES = {False: ("not ", ""), True: ("low ", "high ")}  # of a yes/no aspect, and of a number
 _SETS_APART = 0.15  # the least gap between a cluster's share of an aspect and the others'
 
 
@@ -28,7 +29,7 @@ def cluster(space: SpaceData, k: int, weights: Floats, seed: int) -> Answer:
     """k-means under the space's metric, fitted on a sample; every member is then assigned."""
     if not 2 <= k <= min(space.members, MOST_CLUSTERS):
         raise InputError(f"Ask for 2 to {min(space.members, MOST_CLUSTERS):,} clusters, not {k}.")
-    coordinates, scale = space.coordinates.matrix, np.sqrt(weights, dtype=np.float32)
+    coordinates, scale = space.scores.matrix, np.sqrt(weights, dtype=np.float32)
     most = min(_SAMPLE, max(_LEAST_SAMPLE, _SAMPLE_CELLS // len(weights)))
     sample = sampling.sample(space.members, most, seed)
     points = space.metric.rows(sample)
@@ -53,7 +54,7 @@ def cluster(space: SpaceData, k: int, weights: Floats, seed: int) -> Answer:
         # What a cluster has names it better than what it lacks.
         telling = np.abs(gaps) * np.where(gaps > 0, 1, 0.5) * (weights > 0)
         best = _distinct(telling, space.metric.overlaps)
-        name = "; ".join("not " * bool(gaps[a] < 0) + marked[a] for a in best)
+        name = "; ".join(_SIDES[a in space.scales][int(gaps[a] > 0)] + marked[a] for a in best)
         central = sample[inside][np.argsort(spread[inside, found], kind="stable")[:_TOLD]]
         rows.append(
             {

@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from aspecta.aspects.labelling import NUMBER, YES_NO
 from aspecta.aspects.selection import marked_names
 from aspecta.compute.arrays import UNKNOWN
 from aspecta.results.display import Section
 from aspecta.results.result import Answer
 from aspecta.space.data import SpaceData
+from aspecta.space.numbers import ESTIMATE_SCHEMA, RANGE, Number
 from aspecta.space.questions.query import Query
 from aspecta.space.questions.similar import compared, told
+from aspecta.space.units import to_units
 
 _TOLD = 12
 
@@ -38,7 +41,8 @@ def profile(space: SpaceData, row: int) -> pl.DataFrame:
 
     The `status` is "known" if the graph states the aspect. If not, it is "inferred" or "inferred
     not" for a `probability` from or below a half, "not stated" if the graph lists other values,
-    and otherwise "cannot tell", with a `reason`.
+    and otherwise "cannot tell", with a `reason`. A number is "known" if it is `stated`, and else
+    "inferred" if it has an `estimate`, which lies between `low` and `high`.
     """
     rows = np.array([row])
     labels, coordinates = (
@@ -46,9 +50,15 @@ def profile(space: SpaceData, row: int) -> pl.DataFrame:
         for matrix in (space.labels, space.metric.coordinates)
     )
     label, probability = pl.Series(labels[0]), pl.col("probability")
+    numbers = {column: Number(space, column, rows) for column in space.scales}
+    estimates, reasons = [(None,) * 4] * len(label), space.inference.reasons
+    for column, number in numbers.items():
+        estimates[column], reasons[column] = number.table.row(0), number.reason
+    is_yes_no = pl.col("kind") == YES_NO
+    chances = pl.Series(space.inference.of_members(rows, labels)[0], nan_to_null=True)
     cases: dict[str, Any] = {
-        "known": label == 1,
-        "inferred": probability >= 0.5,
+        "known": (label == 1) | pl.col("stated").is_not_null(),
+        "inferred": (probability >= 0.5) | pl.col("estimate").is_not_null(),
         "inferred not": probability < 0.5,
         "not stated": label != UNKNOWN,
         "cannot tell": pl.lit(True),
@@ -56,15 +66,18 @@ def profile(space: SpaceData, row: int) -> pl.DataFrame:
     return (
         space.axes.select(
             axis="name",
-            coordinate=pl.Series(coordinates[0], dtype=pl.Float64),
-            probability=pl.Series(space.inference.of_members(rows, labels)[0], nan_to_null=True),
-            frequency=pl.Series(space.frequencies),
+            coordinate=pl.Series(to_units(coordinates, space.scales)[0], dtype=pl.Float64),
+            probability=pl.when(is_yes_no).then(chances),
+            frequency=pl.when(is_yes_no).then(pl.Series(space.frequencies)),
+            kind="kind",
             kappa="kappa",
+            spearman="spearman",
             at_chance="at_chance",
             relation_label="relation_label",
         )
+        .hstack(pl.DataFrame(estimates, ESTIMATE_SCHEMA, orient="row"))
         .with_columns(status=pl.coalesce(pl.when(c).then(pl.lit(w)) for w, c in cases.items()))
-        .with_columns(reason=pl.when(status="cannot tell").then(space.inference.reasons))
+        .with_columns(reason=pl.when(status="cannot tell").then(reasons))
         .sort(
             pl.col("status") == "known",
             "probability",
@@ -82,10 +95,15 @@ def _profile_sections(space: SpaceData, label: str, table: pl.DataFrame) -> list
         Section(
             f"{label} in {space.name}: known from the graph",
             ["axis", "coordinate", "κ"],
-            known.filter(status="known")["axis", "coordinate", "kappa"].rows(),
+            known.filter(status="known", kind=YES_NO)["axis", "coordinate", "kappa"].rows(),
         )
     ]
-    if rows := table.filter(status="inferred")["axis", "probability", "frequency"].rows():
+    if rows := _number_rows(space, table):
+        header = ["number", "the graph", "the vectors", RANGE, "Spearman"]
+        sections.append(Section("Numbers", header, rows))
+    if rows := table.filter(status="inferred", kind=YES_NO)[
+        "axis", "probability", "frequency"
+    ].rows():
         title = "Inferred: the graph does not state it"
         sections.append(Section(title, ["axis", "probability", "frequency in the class"], rows))
     untold = table.filter(pl.col("reason").is_not_null().all().over("relation_label"))
@@ -95,3 +113,13 @@ def _profile_sections(space: SpaceData, label: str, table: pl.DataFrame) -> list
         named = ", ".join(relations.head(_TOLD)) + " and more" * (len(relations) > _TOLD)
         sections.append(Section(f"Cannot tell: {named}.", note=str(reason)))
     return sections
+
+
+def _number_rows(space: SpaceData, table: pl.DataFrame) -> list[tuple[Any, ...]]:
+    rows = []
+    for own in table.filter(pl.col("reason").is_null(), kind=NUMBER).to_dicts():
+        number = Number(space, space.axis_position(own["axis"]))
+        texts = number.text(own["stated"]), number.text(None, own["estimate"])
+        bounds = number.range_text(own["low"], own["high"])
+        rows.append((marked_names(space.axes)[number.column], *texts, bounds, own["spearman"]))
+    return rows

@@ -3,15 +3,16 @@
 import numpy as np
 import polars as pl
 
-from aspecta.aspects.selection import AxisNames, marked_names, named_axes
+from aspecta.aspects.selection import AxisNames
 from aspecta.base.errors import InputError, check_k
 from aspecta.base.names import listed
-from aspecta.compute import matrices
-from aspecta.compute.arrays import UNKNOWN
+from aspecta.compute.arrays import Bools
 from aspecta.results.display import Section
 from aspecta.results.result import Answer
 from aspecta.space.data import SpaceData
 from aspecta.space.distance import lowest
+from aspecta.space.numbers import Number
+from aspecta.space.questions.conditions import Condition, conditions, judge
 
 
 def find(space: SpaceData, with_: AxisNames, without: AxisNames, k: int) -> Answer:
@@ -21,63 +22,73 @@ def find(space: SpaceData, with_: AxisNames, without: AxisNames, k: int) -> Answ
     and its score is null. Equal scores are ordered by the coordinates.
     """
     check_k(k)
-    wanted = list(dict.fromkeys(space.axis_position(name) for name in listed(with_)))
-    unwanted = np.flatnonzero(named_axes(space.axes, without)).tolist()
-    if not wanted and not unwanted:
-        raise InputError("Name at least one axis, with --with or --without.")
-    if both := set(wanted) & set(unwanted):
-        name = space.axes["name"][both.pop()]
-        raise InputError(f"{name!r} is both wanted and unwanted. Drop one of the two.")
-    columns, inference, reader = wanted + unwanted, space.inference, space.metric.reader
-    has = np.arange(len(columns)) < len(wanted)
-
-    reader.start_search()
+    asked = _asked(space, with_, without)
+    space.metric.reader.start_search()
     scores = np.ones(space.members, dtype=np.float32)
-    for column, is_wanted in zip(columns, has, strict=True):
-        labels = matrices.column(space.labels, column)
-        chances = (labels == 1).astype(np.float32)
-        chances[labels == UNKNOWN] = space.frequencies[column]
-        rows, inferred = inference.of_axis(column, labels)
-        chances[rows] = inferred
-        scores *= chances if is_wanted else np.subtract(1, chances, out=chances)
+    agrees, denied = np.ones(space.members, bool), np.zeros(space.members, bool)
+    told: dict[int, Bools] = {}
+    for column in dict.fromkeys(each.column for each in asked):
+        labels, chances, told[column] = judge(space, column, asked)
+        scores *= chances
+        agrees &= labels == 1
+        denied |= labels == 0
     close = lowest(-scores, min(k, space.members))
-    margins = sum(
-        matrices.column(space.left_out, column, close)
-        * space.probes.slope[column]
-        * (1 if yes else -1)
-        for column, yes in zip(columns, has, strict=True)
-    )
+    margins = sum(each.margins(space, close) * (1 if yes else -1) for each, yes in asked.items())
     keys = np.where(scores[close] == scores[close].min(), -margins, -np.inf)
     few = lowest(keys, min(k, len(close)))
     best = close[few[np.lexsort((-np.asarray(margins)[few], -scores[close[few]]))[:k]]]
 
-    labels = reader.gather(space.labels, best)
-    untold = (np.isnan(inference.of_members(best, labels)) & (labels == UNKNOWN))[:, columns]
-    agrees, stated = labels[:, columns] == has, labels[:, columns] != UNKNOWN
-    agreed = np.array([None, True, False])[agrees.all(axis=1) + 2 * (stated & ~agrees).any(axis=1)]
+    untold = np.array([~own[best] for own in told.values()])
+    agreed = np.array([None, True, False])[agrees[best] + 2 * denied[best]]
     matches = pl.DataFrame(
         {
             "id": space.coordinates.ids.series.gather(best),
             "label": space.member_labels.gather(best),
-            "score": np.where(untold.any(axis=1), np.nan, scores[best].astype(np.float64)),
+            "score": np.where(untold.any(axis=0), np.nan, scores[best].astype(np.float64)),
             "confirmed": pl.Series(agreed.tolist(), dtype=pl.Boolean),
         }
     ).fill_nan(None)
-    names, marked = space.axes["name"], marked_names(space.axes)
-    query = ", ".join(
-        f"{'with' if yes else 'without'} {marked[column]}"
-        for column, yes in zip(columns, has, strict=True)
-    )
+    numbers = {column: Number(space, column, best) for column in told if column in space.scales}
     graph_says = {True: "agrees", False: "says otherwise", None: "does not say"}
-    shown = [(label, score, graph_says[sure]) for _, label, score, sure in matches.rows()]
-    reasons = inference.reasons.gather(np.array(columns)[untold.any(axis=0)]).unique().sort()
-    note = " ".join(["Where there is no score, nothing can tell.", *reasons]) * bool(len(reasons))
+    shown: list[tuple[object, ...]] = [
+        (label, score, graph_says[sure]) for _, label, score, sure in matches.rows()
+    ]
+    header = ["member", "score", "the graph"]
+    for number in numbers.values():
+        header.append(number.axis["name"])
+        values = number.table["stated", "estimate"].rows()
+        shown = [(*row, number.text(*own)) for row, own in zip(shown, values, strict=True)]
+    if numbers:
+        tables = (each.table.to_struct(each.axis["name"]) for each in numbers.values())
+        matches = matches.with_columns(numbers=pl.DataFrame(list(tables)).to_struct())
+    query = ", ".join(
+        f"{'with' if yes else 'without'} {each.marked(space)}" for each, yes in asked.items()
+    )
+    reasons = {
+        numbers[column].reason if column in numbers else space.inference.reasons[column]
+        for column, own in zip(told, untold, strict=True)
+        if own.any()
+    }
+    note = " ".join(["Where there is no score, nothing can tell.", *sorted(reasons)])
     return Answer(
         {
             "space": space.name,
-            "with": [names[column] for column in wanted],
-            "without": [names[column] for column in unwanted],
+            "with": [each.name for each, yes in asked.items() if yes],
+            "without": [each.name for each, yes in asked.items() if not yes],
             "matches": matches,
         },
-        [Section(f"In {space.name}, {query}", ["member", "score", "the graph"], shown, note)],
+        [Section(f"In {space.name}, {query}", header, shown, note * bool(reasons))],
     )
+
+
+def _asked(space: SpaceData, with_: AxisNames, without: AxisNames) -> dict[Condition, bool]:
+    """Each condition, and whether it is wanted."""
+    wanted, unwanted = (
+        [each for text in listed(texts) for each in conditions(space, text, several)]
+        for texts, several in ((with_, False), (without, True))
+    )
+    if not wanted and not unwanted:
+        raise InputError("Name at least one axis, with --with or --without.")
+    if both := set(wanted) & set(unwanted):
+        raise InputError(f"{both.pop().name!r} is both wanted and unwanted. Drop one of the two.")
+    return dict.fromkeys(wanted, True) | dict.fromkeys(unwanted, False)

@@ -39,5 +39,5 @@ class Parts:
 
     def _values(self, members: Ints) -> Floats:
         space = self._space
-        values = space.probes.probabilities(space.coordinates.rows(members))
+        values = space.probes.probabilities(space.scores.rows(members))
         return values[:, self._used].astype(float)

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 
 from aspecta.aspects.selection import AxisNames, marked_names
@@ -14,7 +15,8 @@ from aspecta.compute import matrices
 from aspecta.compute.arrays import UNKNOWN, Bools, Floats, Ints
 from aspecta.data.vectors import Vectors
 from aspecta.space.data import SpaceData
-from aspecta.space.questions.transform import transform
+from aspecta.space.numbers import Number
+from aspecta.space.questions.transform import check_same_model
 
 type Example = str | Vectors | ArrayLike
 """A member's id or label, or one vector from the model that the space was fitted on."""
@@ -57,6 +59,16 @@ class Query:
     def label(self) -> str:
         return " and ".join(example["label"] for example in self.examples)
 
+    def number(self, space: SpaceData, column: int) -> tuple[float | None, float | None]:
+        """On an axis that is a number, the one example's stated value, and the examples' median."""
+        own = Number(space, column, self.rows)
+        new = space.scales[column].estimate(space.probes.scores(self.vectors)[:, column])
+        values = pl.Series(np.append(own.values, new if own.is_predicted else []), nan_to_null=True)
+        is_one_member = len(self.examples) == len(self.rows) == 1
+        return own.table["stated"][0] if is_one_member else None, cast(
+            "float | None", values.median()
+        )
+
     def steered(self, space: SpaceData, more: AxisNames, less: AxisNames) -> Query:
         """Allow only the members that lie beyond the examples on these axes, and move there."""
         up, down = ({space.axis_position(name) for name in listed(names)} for names in (more, less))
@@ -71,7 +83,7 @@ class Query:
         for axis in sorted(up | down):
             sign, word = (1, "more") if axis in up else (-1, "less")
             steering.append(f"{word} {marked_names(space.axes)[axis]}")
-            beyond, goals[axis] = _beyond(space, axis, sign, float(self.point[axis]))
+            beyond, goals[axis] = _beyond(space, self, axis, sign)
             allowed &= beyond
             if not allowed.any():
                 wanted = " and ".join(steering)
@@ -85,11 +97,16 @@ class Query:
         return replace(self, point=point, allowed=allowed, steering=tuple(steering))
 
 
-def _beyond(space: SpaceData, axis: int, sign: int, start: float) -> tuple[Bools, float]:
-    """Mark the members that lie past `start` on an axis, and give their typical coordinate."""
+def _beyond(space: SpaceData, query: Query, axis: int, sign: int) -> tuple[Bools, float]:
+    """Mark the members that lie past the examples on an axis, and give their typical coordinate."""
     values = sign * matrices.column(space.metric.coordinates, axis)
-    labels = matrices.column(space.labels, axis)
+    labels, start = matrices.column(space.labels, axis), float(query.point[axis])
     beyond = (values > sign * start) & np.where(labels == UNKNOWN, values > 0, labels == (sign > 0))
+    if axis in space.scales:
+        if (own := query.number(space, axis)[1]) is None:
+            name, reason = space.axes["name"][axis], Number(space, axis).reason
+            raise InputError(f"Nothing tells the {name} of {query.label}. {reason}")
+        beyond = sign * Number(space, axis).values > sign * own
     return beyond, sign * float(np.median(values[beyond])) if beyond.any() else start
 
 
@@ -99,7 +116,8 @@ def _example(space: SpaceData, example: Example) -> Query:
     given = example if isinstance(example, Vectors) else _unnamed(example)
     if len(given) != 1:
         raise InputError(f"An example is one vector, not {len(given):,}. Give others with `like`.")
-    point, id_ = transform(space, given).matrix[0], given.ids[0]
+    check_same_model(space, given)
+    point, id_ = space.probes.decide(given.matrix)[0], given.ids[0]
     if given is not example:
         return Query([_named(None, id_)], np.arange(0), given.matrix, point)
     if id_ in space.coordinates.ids:

@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from aspecta.aspects.labelling import NUMBER, YES_NO
 from aspecta.aspects.selection import AxisNames, named_axes
 from aspecta.base.errors import InputError, check_k, examples
 from aspecta.base.folders import StrPath
@@ -13,6 +14,7 @@ from aspecta.inference.result import RARE, UNPREDICTED
 from aspecta.results.display import Section
 from aspecta.results.result import Answer
 from aspecta.space.data import SpaceData
+from aspecta.space.questions.review_numbers import review_numbers
 
 _USUAL = 0.8
 """A value that is this frequent needs no model, and is proposed only if its relation is named."""
@@ -37,6 +39,8 @@ def review(
     chosen = named_axes(space.axes, on) if listed(on) else True
     inference = space.inference
     axes = suspects.with_rates(space.axes.hstack(inference.axes)).filter(chosen)
+    numbers, axes = axes.filter(kind=NUMBER), axes.filter(kind=YES_NO)
+    of_numbers, number_sections = review_numbers(space, numbers["column"].to_list(), k)
     worthwhile = ~pl.col("rare") & (pl.col("frequency") < _USUAL)
     searched = axes if listed(on) else axes.filter(worthwhile)
 
@@ -44,6 +48,7 @@ def review(
     wrong = suspects.wrong(inference, space.labels, axes, confidence, k)
     first_value = suspects.lacks_relation(space.labels, missing.strongest)
     untold = axes.filter(pl.col("source").is_null().all().over("relation"))
+    untold = untold.vstack(numbers.filter(pl.col("at_chance").fill_null(True)))
     untold = untold.unique("relation", maintain_order=True)
     parts: dict[str, Any] = {
         "space": space.name,
@@ -51,6 +56,7 @@ def review(
         "wrong": _described(space, axes, wrong.strongest),
         "found": {"missing": missing.found, "wrong": wrong.found},
         "cannot_tell": untold["relation"].to_list(),
+        **of_numbers,
     }
     note = f"A further value assumes that the graph lacks {inference.omitted:.0%} of such facts."
     if len(searched) < len(axes):
@@ -73,6 +79,7 @@ def review(
             "graph, most of these are true exceptions.",
         ),
     ]
+    sections = sections * bool(len(axes)) + number_sections
     if len(untold):
         title = f"Cannot tell for {examples(untold['relation_label'], 8)}."
         sections.append(Section(title, note=UNPREDICTED))
@@ -85,7 +92,13 @@ def review(
         note = f"Measured on {checked:,} members drawn at random." * (checked < space.members)
         sections.append(Section("How far to trust these lists", header, figures.rows(), note))
     if to is not None:
-        write_review(parts["missing"], parts["wrong"], space.triples, to)
+        lists = {
+            action: pl.concat([parts[name], parts[f"{name}_numbers"]], how="diagonal")
+            if len(numbers)
+            else parts[name]
+            for action, name in (("add", "missing"), ("remove", "wrong"))
+        }
+        write_review(lists, space.triples, to)
     return Answer(parts, sections)
 
 

@@ -24,10 +24,8 @@ def check_target(to: StrPath) -> None:
         raise InputError(f"{to} exists. Remove it, or name another file.")
 
 
-def write_review(
-    missing: pl.DataFrame, wrong: pl.DataFrame, facts: pl.LazyFrame, to: StrPath
-) -> None:
-    lists = {"add": missing, "remove": wrong}
+def write_review(lists: dict[str, pl.DataFrame], facts: pl.LazyFrame, to: StrPath) -> None:
+    """Write each list, with its key as the `action`."""
     table = pl.concat(
         (rows.select(pl.lit(action).alias("action"), pl.all()) for action, rows in lists.items()),
         how="diagonal",
@@ -42,7 +40,7 @@ def write_review(
 
 
 def _as_triples(table: pl.DataFrame, facts: pl.LazyFrame) -> pl.DataFrame:
-    """The rows whose aspect is one link or literal. A class, a range or a path is none."""
+    """The rows whose aspect is one link or literal. A class, a number or a path is none."""
     stated = facts.select("head", "relation", tail=pl.coalesce("tail", "tail_label")).cast(
         pl.String
     )

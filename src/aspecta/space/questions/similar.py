@@ -14,6 +14,7 @@ from aspecta.results.result import Answer
 from aspecta.space.approximate import Index
 from aspecta.space.data import SpaceData
 from aspecta.space.distance import lowest
+from aspecta.space.numbers import Number
 from aspecta.space.questions.query import Query
 
 _TOLD = 3
@@ -89,7 +90,8 @@ def compared(space: SpaceData, query: Query, others: Ints, weights: Floats) -> p
 
     `reasons` has every weighted axis, the largest contribution first. Its `verdict` says who has
     the aspect, by the graph or else by inference: "both", "neither", "first", "second", or "cannot
-    tell". `confirmed` is true if the verdict rests on the graph alone, and null otherwise.
+    tell". `confirmed` is true if the verdict rests on the graph alone, and null otherwise. On a
+    number, two members are "near" or "apart".
     """
     used = np.flatnonzero(weights)
     contributions = space.metric.contributions(query.point, others, weights)[:, used]
@@ -99,25 +101,31 @@ def compared(space: SpaceData, query: Query, others: Ints, weights: Floats) -> p
         np.where(settled[0] & settled[1:], 2 * has[0] + has[1:], 4)
     ]
 
+    values = np.full(verdicts.shape, "", object)
+    for at in np.flatnonzero(np.isin(used, list(space.scales))):
+        number, own = Number(space, int(used[at]), others), query.number(space, int(used[at]))
+        verdicts[:, at], values[:, at] = number.beside(*own)
+        evidence[:, at] = np.where(np.isnan(number.stated) | (own[0] is None), np.array(None), True)
+
     axes = space.axes[used.tolist()]  # an array would make Polars import numpy.ma
     names, marked = axes["name"].to_list(), marked_names(axes).to_list()
     positives, negatives = axes["positives"].to_numpy(), axes["negatives"].to_numpy()
     # Sharing a rare aspect says more than sharing a common one. Confirmed ones come first.
     telling = np.argsort(-weights[used] * np.log1p(negatives / (positives + 1)), kind="stable")
     rows = []
-    for other, parts, verdict, sure in zip(
-        others.tolist(), contributions, verdicts, evidence, strict=True
+    for other, parts, verdict, sure, both in zip(
+        others.tolist(), contributions, verdicts, evidence, values, strict=True
     ):
         label = space.member_labels[other]
         largest = np.argsort(-parts, kind="stable")
-        split = (verdict == "first") | (verdict == "second")
-        holder = {"first": query.label, "second": label}
-        shared = sorted(telling[verdict[telling] == "both"], key=(sure != np.True_).__getitem__)
-        shares = [f"{marked[a]} ({_EVIDENCE[sure[a]]})" for a in shared]
-        differs = [
-            f"{marked[a]}: only {holder[verdict[a]]} ({_EVIDENCE[sure[a]]})"
-            for a in largest[split[largest]]
-        ]
+        split = np.isin(verdict, ["first", "second", "apart"])
+        alike = np.isin(verdict[telling], ["both", "near"])
+        shared = sorted(telling[alike], key=(sure != np.True_).__getitem__)
+        both[verdict == "first"], both[verdict == "second"] = f"only {query.label}", f"only {label}"
+        shares, differs = (
+            [f"{marked[a]}{both[a] and ': '}{both[a]} ({_EVIDENCE[sure[a]]})" for a in some]
+            for some in (shared, largest[split[largest]])
+        )
         reasons: list[dict[str, Any]] = [
             {"axis": names[a], "contribution": c, "verdict": v, "confirmed": sure[a]}
             for a, c, v in zip(

@@ -9,6 +9,7 @@ from aspecta.compute.arrays import UNKNOWN, Floats, Ints, strided
 from aspecta.data.vectors import Vectors
 from aspecta.probes.calibration import sigmoid
 from aspecta.space.data import SpaceData
+from aspecta.space.units import to_units
 
 _COMPARED = 1000
 _ROUNDING = 0.1  # how far one model's vector may move in a file, as a share of the vectors' spread
@@ -29,12 +30,13 @@ def transform(
             block, rows = space.probes.probabilities(scores[part]), members[part]
             block[rows >= 0] = _probabilities(space, rows[rows >= 0])
             scores[part] = block
-    return _on_axes(space, vectors, scores)
+    return _on_axes(space, vectors, scores if probabilities else to_units(scores, space.scales))
 
 
 def left_out_coordinates(space: SpaceData) -> Vectors:
     """`left_out` with ids and names: features that do not give the members' labels away."""
-    return _on_axes(space, space.coordinates, matrices.copied(space.left_out, "C"))
+    found = to_units(matrices.copied(space.left_out, "C"), space.scales)
+    return _on_axes(space, space.coordinates, found)
 
 
 def probabilities(space: SpaceData) -> Vectors:
