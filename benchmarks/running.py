@@ -17,6 +17,7 @@ class Run:
     seconds: float
     gib: float
     """The peak of resident memory, the mapped pages of files included."""
+    cpu_seconds: float
 
     @property
     def json(self):
@@ -39,4 +40,5 @@ def run_aspecta(*arguments, cap_gib: float | None = None) -> Run:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"aspecta {arguments[0]} failed")
-    return Run(output, time.perf_counter() - start, usage.ru_maxrss * _BYTES_PER_UNIT / 2**30)
+    gib = usage.ru_maxrss * _BYTES_PER_UNIT / 2**30
+    return Run(output, time.perf_counter() - start, gib, usage.ru_utime + usage.ru_stime)

@@ -1,4 +1,5 @@
 import mmap
+import os
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import aspecta
 from aspecta.base.sizes import resized
 from aspecta.compute import bits, mapping, matrices
 
@@ -66,3 +68,14 @@ def test_bits_hold_the_matrix(seed, size):
     assert np.array_equal(bits.at(packed, rows), matrix[rows])
     assert np.array_equal(bits.count(packed), matrix.sum(axis=0))
     assert np.array_equal(bits.members(packed[2]), np.flatnonzero(matrix[:, 2]))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="only there is the number of open files limited")
+def test_matrices_in_files_keep_no_file_open(resize, saved):
+    resize(bytes_in_memory=8)
+    aspecta.load(saved)
+    before = len(os.listdir("/dev/fd"))
+    kept = [matrices.new_matrix((4, 4), np.float32) for _ in range(50)]
+    assert not any(map(matrices.is_in_memory, kept))
+    kept += [aspecta.load(saved) for _ in range(10)]
+    assert len(os.listdir("/dev/fd")) <= before + 2 * 10  # a folder holds its ids and facts open

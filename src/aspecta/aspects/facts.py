@@ -38,6 +38,8 @@ class Facts:
     numbers: pl.DataFrame | None = None
     """If the values are only a number's quartiles: each `entity` in order, its `number`, and the
     `unit`, which is YEAR for dates and otherwise null."""
+    incoming: bool = False
+    """Whether the entities are the tails of the relation's triples."""
 
     @property
     def holders(self) -> Ints:
@@ -104,6 +106,7 @@ def relation_facts(graph: Graph, relation: int, trained: Bools, reverse: bool = 
         value_ids=graph.entities.series,
         value_labels=graph.entity_labels,
         unseen=without(holders, np.concatenate([seen[:, 0], mirrored])),
+        incoming=reverse,
     )
 
 

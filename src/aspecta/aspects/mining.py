@@ -1,15 +1,14 @@
-"""Aspects found by threshold: a class's frequent values, and its subclasses."""
+"""Aspects found by threshold: a class's frequent values, in either direction, and subclasses."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
 from aspecta.aspects.facts import (
-    TYPE,
     ByEntity,
     Facts,
+    edges,
     entity_mask,
     relation_facts,
     type_facts,
@@ -23,23 +22,28 @@ from aspecta.aspects.labelling import (
     label_members,
 )
 from aspecta.aspects.literals import literal_facts, literal_relations
-from aspecta.compute.arrays import Bools, Ints, found_in
+from aspecta.aspects.repeats import Repeat, is_symmetric, repeats
+from aspecta.compute.arrays import Bools, Ints
 from aspecta.data.alignment import Alignment
-from aspecta.data.codes import pair_keys
 from aspecta.data.graph import TRAIN, Graph
 
 _INSIDE = 0.9  # a class with this share of its members in another counts as its subclass
-_REPEATS = 0.8  # of the smaller relation's facts
-_REPEATED = 0.5  # of the larger one's: a special case, as birthplace is of homes, is no repeat
 
 
-@dataclass(frozen=True)
-class Repeat:
-    """`share` of the facts of `smaller` are also facts of `larger`."""
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """What mining finds in one class."""
 
-    smaller: Facts
-    larger: Facts
-    share: float
+    group: EntityClass
+    members: Ints
+    relations: list[Facts]
+    """The outgoing relations, and the incoming ones that give aspects."""
+    repeats: list[Repeat]
+    chosen: list[tuple[Facts, Ints]]
+    """The values that become aspects."""
+
+    def labelling(self) -> Labelling:
+        return label_members(self.group.label, self.group.id, self.members, self.chosen)
 
 
 class Miner:
@@ -77,9 +81,16 @@ class Miner:
 
     def relations(self, members: Ints) -> list[Facts]:
         """The facts about `members` for each relation that they have, the commonest first."""
+        return self._cut(self._relations, members)
+
+    def incoming(self, members: Ints) -> list[Facts]:
+        """The same for the relations that lead to `members`, where they could give an aspect."""
+        return self._cut(self._incoming, members)
+
+    def _cut(self, relations: list[tuple[Facts, ByEntity]], members: Ints) -> list[Facts]:
         members = np.sort(members)
         inside = entity_mask(self.graph, members)
-        cut = ((facts, pairs.of(members, inside)) for facts, pairs in self._relations)
+        cut = ((facts, pairs.of(members, inside)) for facts, pairs in relations)
         held = [replace(facts, pairs=pairs) for facts, pairs in cut if len(pairs)]
         return sorted(held, key=lambda facts: -len(facts.pairs))
 
@@ -94,19 +105,43 @@ class Miner:
 
     def mine(self, group: EntityClass) -> Labelling:
         """Every aspect of the class that passes the thresholds; there may be none."""
+        return self.survey(group).labelling()
+
+    def survey(self, group: EntityClass) -> Survey:
         members = self.members(group)
-        chosen = [
-            (facts, default_values(facts, len(members), self.thresholds))
-            for facts in [*self.relations(members), self._subclasses(group)]
+        outgoing = self.relations(members)
+        values = {
+            facts: default_values(facts, len(members), self.thresholds)
+            for facts in [*outgoing, self._subclasses(group), *self.incoming(members)]
             if len(facts.pairs) >= self.thresholds.min_count
+        }
+        usable = {facts: found for facts, found in values.items() if len(found)}
+        twins = [
+            repeat
+            for repeat in repeats([f for f in values if f in usable or not f.incoming])
+            # Aspects are given up only for a relation that has some, unless they are its inverse's.
+            if repeat.kept in usable or repeat.dropped not in usable or repeat.dropped.incoming
         ]
-        chosen = [(facts, values) for facts, values in chosen if len(values)]
-        twins = repeats([facts for facts, _ in chosen])
-        dropped = [repeat.smaller for repeat in twins]
-        kept = [
-            (_seen_via(twins, facts), values) for facts, values in chosen if facts not in dropped
-        ]
-        return label_members(group.label, group.id, members, kept)
+        for repeat in twins:
+            usable.pop(repeat.dropped, None)
+        chosen = {facts: facts for facts in usable}
+        for repeat in twins:
+            if repeat.kept in chosen:
+                chosen[repeat.kept] = _seen_via(repeat.dropped, chosen[repeat.kept])
+        listed = [*outgoing, *(facts for facts in usable if facts.incoming)]
+        return Survey(group, members, listed, twins, [(chosen[f], usable[f]) for f in usable])
+
+    @cached_property
+    def _incoming(self) -> list[tuple[Facts, ByEntity]]:
+        graph, found, gap = self.graph, [], self.thresholds.min_count - 1
+        for code in range(len(graph.relations)):
+            heads = graph.triples[graph.span(code), 0]  # they are sorted
+            has_hub = (heads[gap:] == heads[: max(len(heads) - gap, 0)]).any()
+            if has_hub and not is_symmetric(edges(graph, code)):
+                facts = relation_facts(graph, code, self.trained, reverse=True)
+                pairs = facts.pairs[np.argsort(facts.pairs[:, 0], kind="stable")]
+                found.append((replace(facts, pairs=pairs), ByEntity(pairs)))
+        return found
 
     @cached_property
     def _relations(self) -> list[tuple[Facts, ByEntity]]:
@@ -138,28 +173,6 @@ class Miner:
         return replace(facts, pairs=facts.pairs[keep[facts.pairs[:, 1]]])
 
 
-def _seen_via(twins: list[Repeat], facts: Facts) -> Facts:
+def _seen_via(twin: Facts, facts: Facts) -> Facts:
     """A member whose triples of a twin relation were trained on is not unseen."""
-    for twin in [repeat.smaller for repeat in twins if repeat.larger is facts]:
-        seen = without(twin.holders, twin.unseen)
-        facts = replace(facts, unseen=without(facts.unseen, seen))
-    return facts
-
-
-def repeats(relations: list[Facts]) -> list[Repeat]:
-    """The pairs of relations that say nearly the same. `relations` come the commonest first."""
-    found = []
-    keys_of = {facts: pair_keys(*facts.pairs.T) for facts in relations}
-    for larger, smaller in combinations([f for f in relations if f.relation != TYPE], 2):
-        comparable = larger.value_ids is smaller.value_ids
-        if comparable and len(smaller.pairs) >= _REPEATED * len(larger.pairs):
-            # Both are sorted, so a search stands in for a set intersection.
-            keys, wanted = keys_of[larger], keys_of[smaller]
-            # Most pairs show in their first three tenths that they cannot reach the bar.
-            start = wanted[: int((1 - _REPEATS) * 1.5 * len(wanted)) + 1]
-            if (~found_in(keys, start)).sum() > (1 - _REPEATS) * len(wanted) + 1:
-                continue
-            shared = found_in(keys, wanted).sum()
-            if shared >= max(_REPEATS * len(wanted), _REPEATED * len(keys)):
-                found.append(Repeat(smaller, larger, float(shared / len(wanted))))
-    return found
+    return replace(facts, unseen=without(facts.unseen, without(twin.holders, twin.unseen)))

@@ -88,7 +88,8 @@ def _ways_to_match(name: str, id_column: str, label_column: str) -> list[pl.Expr
         id_ == _bare(name),
         label == _bare(name),
         (_keys(id_) == key) | (_keys(label) == key),
-        _keys(id_.str.extract(r"([^/#]+)$")) == key,
+        # "^a/sequel" is a relation reversed, which "sequel" does not mean.
+        (_keys(id_.str.extract(r"([^/#]+)$")) == key) & ~id_.str.starts_with("^"),
         _keys(id_.str.extract(r"^wordnet_(.+)_\d+$")) == key,
     ]
 

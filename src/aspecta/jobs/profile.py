@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from aspecta.aspects.labelling import EVERYONE, EntityClass, Thresholds
-from aspecta.aspects.mining import Miner, repeats
+from aspecta.aspects.mining import Miner
 from aspecta.aspects.summaries import class_table, counted_aspects, graph_counts, relation_rows
 from aspecta.base import names
 from aspecta.base.errors import refuse_unused
@@ -113,14 +113,13 @@ def profile(
 
 def profile_class(miner: Miner, group: EntityClass, only: str | None, top: int) -> ClassProfile:
     """Look into a class, listing the `top` commonest values and value types of each relation."""
-    members = miner.members(group)
-    relations = miner.relations(members)
+    survey = miner.survey(group)
+    relations = survey.relations
     repeated = [
-        (r.smaller.relation, r.smaller.label, r.larger.relation, r.larger.label, r.share)
-        for r in repeats(relations)
-        if len(r.smaller.pairs) >= miner.thresholds.min_count
+        (r.dropped.relation, r.dropped.label, r.kept.relation, r.kept.label, r.share)
+        for r in survey.repeats
     ]
-    candidates = counted_aspects(miner.mine(group))
+    candidates = counted_aspects(survey.labelling())
     if only is not None:
         ids, labels = (
             pl.Series([getattr(facts, key) for facts in relations], dtype=pl.String)
@@ -132,7 +131,7 @@ def profile_class(miner: Miner, group: EntityClass, only: str | None, top: int) 
     return ClassProfile(
         group.id,
         group.label,
-        len(members),
+        len(survey.members),
         pl.DataFrame(relation_rows(miner, relations, top), infer_schema_length=None),
         pl.DataFrame(repeated, schema={**schema, "share": pl.Float64}, orient="row"),
         candidates,

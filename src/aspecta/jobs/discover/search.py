@@ -17,8 +17,8 @@ from aspecta.aspects.files import Entry, entry_facts
 from aspecta.aspects.forks import is_containment
 from aspecta.aspects.labelling import frequent_values
 from aspecta.aspects.literals import literal_relations
-from aspecta.aspects.mining import repeats
 from aspecta.aspects.paths import Step
+from aspecta.aspects.repeats import repeats
 from aspecta.compute.arrays import Floats, Ints, distinct
 from aspecta.data.graph import Graph
 from aspecta.jobs.discover.settings import DiscoverySettings
@@ -79,8 +79,10 @@ class PathSearch:
             step: self._proposed(Entry(relation=[step.text(self.graph)]))
             for step in self._first_steps()
         }
-        by_size = sorted((each.facts for each in direct.values()), key=lambda f: -len(f.pairs))
-        repeated = {repeat.smaller: repeat.larger for repeat in repeats(by_size)}
+        repeated = {
+            repeat.dropped: repeat.kept
+            for repeat in repeats([each.facts for each in direct.values()])
+        }
         for step, proposed in direct.items():
             entries.append(proposed)
             facts = proposed.facts

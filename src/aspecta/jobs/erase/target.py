@@ -52,8 +52,10 @@ class Target:
         """Each name is a relation or a value. A value is sought among `mined` aspects first."""
         members = miner.members(group)
         inside = entity_mask(miner.graph, members)
+        incoming = [f for f in miner.incoming(members) if f.relation in mined["relation"]]
         every = [
-            facts.among(inside) for facts in (*miner.relations(members), type_facts(miner.graph))
+            facts.among(inside)
+            for facts in (*miner.relations(members), *incoming, type_facts(miner.graph))
         ]
         picked = pl.concat(_rows_named(every, mined, name) for name in names.listed(wanted))
         picked = picked.unique(maintain_order=True)
