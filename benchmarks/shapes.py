@@ -3,13 +3,13 @@
 python benchmarks/shapes.py [relations] [axes] [classes]
 """
 
-import os
 import resource
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -99,7 +99,7 @@ def classes():
         spaces = aspecta.fit_all(graph, vectors, min_members=50, probe="linear", controls=False)
         spaces.save(f"{temporary}/spaces")
         loaded = aspecta.load_all(f"{temporary}/spaces")
-        held = len(os.listdir("/dev/fd"))
+        held = len(list(Path("/dev/fd").iterdir()))
         print(f"{len(loaded)} classes fitted, saved and loaded under ulimit -n 1024: {held} open")
 
 

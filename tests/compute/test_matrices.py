@@ -2,6 +2,7 @@ import mmap
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -74,8 +75,8 @@ def test_bits_hold_the_matrix(seed, size):
 def test_matrices_in_files_keep_no_file_open(resize, saved):
     resize(bytes_in_memory=8)
     aspecta.load(saved)
-    before = len(os.listdir("/dev/fd"))
+    before = len(list(Path("/dev/fd").iterdir()))
     kept = [matrices.new_matrix((4, 4), np.float32) for _ in range(50)]
     assert not any(map(matrices.is_in_memory, kept))
     kept += [aspecta.load(saved) for _ in range(10)]
-    assert len(os.listdir("/dev/fd")) <= before + 2 * 10  # a folder holds its ids and facts open
+    assert len(list(Path("/dev/fd").iterdir())) <= before + 2 * 10

@@ -133,5 +133,5 @@ def _unnamed(vector: ArrayLike) -> Vectors:
     return Vectors(["the given vector"], matrix, name="The given vector")
 
 
-def _named(id_: str | None, label: str) -> dict[str, Any]:
-    return {"id": id_, "label": label}
+def _named(id_: str | None, label: str | None) -> dict[str, Any]:
+    return {"id": id_, "label": label or id_}
