@@ -11,7 +11,7 @@ from aspecta.data.codes import pair_keys
 
 _REPEATS = 0.8  # of the smaller relation's facts
 _REPEATED = 0.5  # of the larger one's: a special case, as birthplace is of homes, is no repeat
-_CELLS = 1 << 20  # of relations × relations, counted at a time
+_CELLS = 1 << 21  # of relations × relations, counted at a time
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def _repeats(relations: list[Facts]) -> Iterator[Repeat]:
 
 
 def _shared_facts(relations: list[Facts]) -> Iterator[tuple[int, Ints, Ints]]:
-    """For each relation, yield the earlier ones that share facts with it, and how many.
+    """Yield each relation with the earlier ones that hold half of its facts, and how many each has.
 
     One sparse product counts them, so relations that have nothing in common cost nothing.
     """
@@ -70,10 +70,10 @@ def _shared_facts(relations: list[Facts]) -> Iterator[tuple[int, Ints, Ints]]:
     starts = np.cumsum([0, *map(len, columns)])
     cells = np.ones(starts[-1], np.int32), np.concatenate(columns), starts
     holds = csr_array(cells, shape=(len(relations), len(common)))
-    held_by = holds.T.tocsr()
     for part in row_blocks(len(relations), max(1, _CELLS // len(relations))):
-        counts = holds[part] @ held_by
+        counts = holds[part] @ holds[: part.stop].T
         for row, later in enumerate(range(len(relations))[part]):
             own = slice(*counts.indptr[row : row + 2])
-            is_earlier = counts.indices[own] < later
-            yield later, counts.indices[own][is_earlier], counts.data[own][is_earlier]
+            many = np.flatnonzero(counts.data[own] >= _REPEATED * len(relations[later].pairs))
+            if len(many := many[counts.indices[own][many] < later]):
+                yield later, counts.indices[own][many], counts.data[own][many]
