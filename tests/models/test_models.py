@@ -51,6 +51,12 @@ def test_scores_follow_the_formula(name):
         assert scores[r, h, t].item() == pytest.approx(formula(model, *rows), abs=1e-3)
 
 
+def test_training_turns_tf32_off_only_while_it_runs():
+    with hardware.exact():
+        assert torch.backends.cudnn.conv.fp32_precision != "tf32"
+    assert torch.backends.cudnn.conv.fp32_precision == "tf32"
+
+
 def test_conves_gradients_without_pytorch_are_autograds():
     torch.manual_seed(0)
     model = model_class(MODELS["conve"])(6, 2, DIM)

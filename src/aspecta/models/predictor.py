@@ -137,13 +137,7 @@ class Predictor:
         scores = np.empty((len(rows), len(self.table)), np.float32)
         if direct.any():
             scores[direct] = self.scores(entities[direct], relations[direct], asking)
-        # With no inverse relations, every entity has to be tried as the head.
-        for relation in np.unique(relations[~direct]):
-            own = np.flatnonzero(relations == relation)
-            weights, tails = self.weights.relations[[relation - len(self.relation_ids)]], rows[own]
-            for part in row_blocks(len(self.table), _HEADS_PER_BLOCK):
-                queries = self.scoring.query(self.table[None, part], weights)[0]
-                scores[own, part] = self.scoring.score(queries, tails).T
+        scores[~direct] = self._head_scores(rows[~direct], relations[~direct])
         return scores
 
     def ranks(self, triples: Ints, asking: Floats | None = None) -> Floats:
@@ -160,6 +154,22 @@ class Predictor:
                 row[trained.known_answers(entity, relation)] = -np.inf
             best[part] = [best_first(row, k) for row in scores]
         return best
+
+    def _head_scores(self, tails: Floats, inverses: Ints) -> Floats:
+        """Score every entity as the head, for a model that has no inverse relations."""
+        relations = inverses - len(self.relation_ids)
+        if self.scoring.is_bilinear:
+            queries = np.empty_like(tails)
+            for rows, weights in self._groups(relations):
+                queries[rows] = self.scoring.head_gradients(tails[rows], weights, tails[rows])
+            return queries @ self.table.T
+        scores = np.empty((len(tails), len(self.table)), np.float32)
+        for relation in np.unique(relations):
+            own, weights = relations == relation, self.weights.relations[relation, None]
+            for part in row_blocks(len(self.table), _HEADS_PER_BLOCK):
+                queries = self.scoring.query(self.table[None, part], weights)[0]
+                scores[own, part] = self.scoring.score(queries, tails[own]).T
+        return scores
 
     def _groups(self, relations: Ints) -> Iterator[tuple[Ints, Floats]]:
         """Yield rows (groups, questions) with their groups' relations, as scoring takes them."""

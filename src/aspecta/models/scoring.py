@@ -30,6 +30,9 @@ from aspecta.models.operations import (
 class Scoring(ABC):
     """A subclass's fields are its settings, and the weights that all relations share."""
 
+    is_bilinear: ClassVar[bool] = False
+    """Whether the score is linear in the head as it is in the tail."""
+
     @abstractmethod
     def query(self, heads: Array, relations: Array) -> Array:
         """Make one row for each (head, relation), to be scored against tails."""
@@ -50,6 +53,8 @@ class Scoring(ABC):
 class DistMult(Scoring):
     """Σ h·r·t (Yang et al. 2015)."""
 
+    is_bilinear = True
+
     def query(self, heads: Array, relations: Array) -> Array:
         return heads * relations[:, None]
 
@@ -59,6 +64,8 @@ class DistMult(Scoring):
 
 class ComplEx(Scoring):
     """Re Σ h·r·t̄ (Trouillon et al. 2016)."""
+
+    is_bilinear = True
 
     def query(self, heads: Array, relations: Array) -> Array:
         return _complex_product(heads, relations[:, None])
@@ -70,6 +77,8 @@ class ComplEx(Scoring):
 
 class RESCAL(Scoring):
     """hᵀ·R·t (Nickel et al. 2011)."""
+
+    is_bilinear = True
 
     def query(self, heads: Array, relations: Array) -> Array:
         return heads @ relations.reshape(len(relations), heads.shape[-1], -1)
@@ -134,7 +143,7 @@ class TransE(Distance):
 class RotatE(Distance, ComplEx):
     """−‖h·r − t‖ over complex numbers (Sun et al. 2019): ComplEx's query, scored by distance."""
 
-    is_complex = True
+    is_complex, is_bilinear = True, False
 
 
 @dataclass(frozen=True, eq=False)
