@@ -11,6 +11,7 @@ import aspecta
 
 PEOPLE, PLACES = 300, 200
 ODD_LABELS = ["<img src=x onerror=alert(1)>", "=1+1", "Zoë Brontë", "Ann", "Ann Lee", "Joanna"]
+ODD_LABELS += ["A. J. O'Neil", "!!!", "שרה 2", "Very_" + "long" * 30]
 
 
 @pytest.fixture(scope="session")
@@ -60,6 +61,31 @@ def explorer(saved_folder):
         yield running
 
 
+@pytest.fixture(scope="session")
+def linked():
+    """A model, its graph and its space. People speak their land's language; 40 are held out."""
+    pytest.importorskip("torch")
+    people = [f"p{i}" for i in range(200)]
+    rows = [(p, "from", f"land{i % 4}", "train") for i, p in enumerate(people)]
+    rows += [
+        (p, "speaks", f"tongue{i % 4}", "test" if i < 40 else "train") for i, p in enumerate(people)
+    ]
+    graph = aspecta.read_graph(
+        pl.DataFrame(rows, schema=["head", "relation", "tail", "split"], orient="row"),
+        types=pl.DataFrame({"entity": people, "class": "person"}),
+        labels=pl.DataFrame({"id": ["p0", "tongue0"], "label": ["Ada", "<b>French</b>"]}),
+    )
+    model = aspecta.embed(graph, "complex", dim=16, epochs=25, penalty=0.06)
+    return model, graph, aspecta.fit(graph, model, "person", probe="linear", controls=False)
+
+
+@pytest.fixture(scope="session")
+def with_model(linked):
+    model, _, space = linked
+    with aspecta.explore(space, model=model, port=0, browser=False, block=False) as running:
+        yield running
+
+
 @dataclass
 class Answer:
     status: int
@@ -93,7 +119,8 @@ def fetch():
 
 @pytest.fixture
 def ask(explorer, fetch):
-    def question(name, space="person", **query):
-        return fetch(explorer.port, f"/api/{name}?{urlencode({'space': space, **query})}")
+    def question(name, space="person", port=explorer.port, **query):
+        query = {"fit": fetch(port, "/api/spaces").json["fit"], "space": space} | query
+        return fetch(port, f"/api/{name}?{urlencode(query)}")
 
     return question

@@ -9,8 +9,10 @@ import pytest
 from matplotlib.path import Path as Polygon
 from sklearn.decomposition import PCA
 
+from aspecta import Spaces
 from aspecta.views.explorer import colours, lasso, planes, sampling
 from aspecta.views.explorer.planes import Plane
+from aspecta.views.explorer.search import Directory
 
 HAND_AND_JOB = {"x": "hand = left", "y": "job = cook"}
 EVERYWHERE = "-99,-99,99,-99,99,99,-99,99"
@@ -42,8 +44,9 @@ def test_colours_tell_the_known_from_the_inferred(ask, people):
     about, codes = ask("colours", axis="job = cook").unpacked("u1")
     texts = np.array([entry["text"] for entry in about["legend"]])[codes]
     labels = people.labels[:, people.axis_position("job = cook")]
-    assert set(texts[labels == 1]) == {"has it"}
-    assert set(texts[labels == 0]) == {"not stated"}
+    assert set(texts[labels == 1]) == {"the graph states it"}
+    assert set(texts[labels == 0]) == {"the graph lists other values"}
+    assert about["title"] == "job = cook"
     for row in np.flatnonzero(labels == -1)[:5].tolist():
         told = people.explain(people.coordinates.ids[row]).axes.filter(axis="job = cook")
         assert texts[row].startswith(told["status"].item())
@@ -53,7 +56,7 @@ def test_colouring_by_a_relation_counts_its_values(ask, people):
     legend = ask("colours", relation="job").unpacked("u1")[0]["legend"]
     expected = dict(people.axes.filter(relation="job")["value_label", "positives"].rows())
     counts = {entry["text"]: entry["members"] for entry in legend}
-    assert counts == expected | {"another value": 0, "unknown": 20}
+    assert counts == expected | {"another value": 0, "not stated": 20}
 
 
 def test_a_member_with_several_values_shows_the_rarest_and_the_legend_says_so(people):
@@ -73,12 +76,31 @@ def test_a_member_with_several_values_shows_the_rarest_and_the_legend_says_so(pe
         ("bronte zoe", ["Zoë Brontë"]),
         ("p003", ["Ann"]),
         ("1+1", ["=1+1"]),
+        ("aj oneil", ["A. J. O'Neil"]),
+        ("O’Neil, A.J.", ["A. J. O'Neil"]),
+        ("ann-lee", ["Ann Lee"]),
+        ("!!!", ["!!!"]),
+        ("name q199", ["Name q199"]),
         (".*", []),
         (" _ ", []),
     ],
 )
 def test_search_ranks_the_best_match_first(ask, text, labels):
     assert [member["label"] for member in ask("search", text=text).json["best"]] == labels
+
+
+def test_an_entity_is_found_once_with_all_its_spaces_and_the_open_space_comes_first(
+    planted, resize
+):
+    resize(explorer_members=100)
+    few = replace(sampling.showable(planted["person"]), class_id="few")
+    directory = Directory(Spaces(planted | {"few": few}))
+    id_ = few.coordinates.ids[50]
+    assert [found["spaces"] for found in directory.search(id_, "place")["best"]] == [
+        ["few", "person"]
+    ]
+    for space, letter in (("person", "p"), ("place", "q")):
+        assert {found["id"][0] for found in directory.search("name", space)["best"]} == {letter}
 
 
 def test_neighbours_are_those_of_similar(ask, people):
@@ -114,11 +136,31 @@ def test_the_lasso_agrees_with_matplotlib(seed):
 def test_a_selection_is_told_by_what_sets_it_apart(ask, people):
     about, inside = ask("selection", lasso=RIGHT_HALF, **HAND_AND_JOB).unpacked("?")
     np.testing.assert_array_equal(inside, people.labels[:, people.axis_position("left")] == 1)
-    told = {
-        people.axes["name"][a["axis"]]: (a["share"], a["elsewhere"]) for a in about["apart"][:2]
-    }
-    assert told == {"hand = left": (1, 0), "hand = right": (0, 1)}
+    told = {people.axes["name"][a["axis"]]: (a["here"], a["elsewhere"]) for a in about["apart"]}
+    assert told == {"hand = left": (inside.sum(), 0), "hand = right": (0, (~inside).sum())}
     assert ask("selection", lasso=EVERYWHERE, **HAND_AND_JOB).unpacked("?")[0]["apart"] == []
+
+
+def test_a_selection_gives_the_graphs_counts_and_its_estimate_apart(people):
+    cook = people.axis_position("cook")
+    labels = people.labels[:, cook]
+    selected = (people.left_out[:, cook] > 0) | (np.arange(people.members) % 4 == 0)
+    # Coordinates that are all wrong must change no count.
+    wrong = replace(people, left_out=-people.left_out, saved_inference=people.inference)
+    (found,) = (each for each in lasso.summary(wrong, selected)["apart"] if each["axis"] == cook)
+    assert found["here"] == (labels[selected] == 1).sum() < selected.sum()
+    assert found["elsewhere"] == (labels[~selected] == 1).sum()
+    silent = np.flatnonzero(selected & (labels == -1))
+    chances = people.inference.of_members(silent, people.labels[silent])[:, cook]
+    assert found["silent"] == len(silent) > 0
+    assert found["estimate"] == pytest.approx(np.nansum(chances), abs=1e-4)
+
+
+def test_neither_luck_nor_a_useless_axis_sets_a_selection_apart(people):
+    rng = np.random.default_rng(0)
+    draws = [rng.permutation(people.members) < size for size in [3, 10, 40, 150] * 25]
+    assert sum(bool(lasso.summary(people, selected)["apart"]) for selected in draws) <= 5
+    assert lasso.summary(people, people.labels[:, people.axis_position("good")] == 1)["apart"] == []
 
 
 def test_an_export_keeps_labels_as_text_across_its_pieces(ask, people, resize):
@@ -136,7 +178,7 @@ def test_an_export_keeps_labels_as_text_across_its_pieces(ask, people, resize):
     [
         ("axes", {"space": "nowhere"}, "Unknown space"),
         ("entity", {"entity": "Joana"}, "Did you mean p005 (Joanna)"),
-        ("entity", {"entity": "q001"}, "Unknown member of person"),
+        ("links", {"entity": "Ann"}, "--model"),
         ("points", {"x": "job", "y": "left"}, "ambiguous"),
         ("points", {"plane": "umap"}, "Unknown plane"),
         ("colours", {"relation": "age"}, "no relation 'age'"),
@@ -188,6 +230,15 @@ def test_a_space_too_large_for_the_page_is_shown_by_a_sample(people, resize):
     np.testing.assert_array_equal(part.coordinates.matrix, people.coordinates.matrix[rows])
     np.testing.assert_array_equal(part.labels, people.labels[rows])
     np.testing.assert_array_equal(part.original(np.arange(100)), people.original(rows))
+
+
+def test_a_sample_keeps_those_who_have_a_rare_aspect(people, resize):
+    labels = np.zeros((people.members, 1), np.int8)
+    labels[::100] = 1
+    axes = people.axes.head(1).with_columns(positives=3)
+    resize(explorer_members=20)
+    part = sampling.showable(replace(people, axes=axes, labels=labels))
+    assert (part.members, part.labels.sum()) == (20, 3)
 
 
 def test_the_holders_of_a_rare_aspect_are_no_outliers():

@@ -74,7 +74,7 @@ def test_a_notebook_cell_is_not_blocked_and_gets_a_link(people, fetch, monkeypat
 
     async def cell():
         with aspecta.explore(people, port=0) as explorer:
-            assert [space["id"] for space in fetch(explorer.port, "/api/spaces").json] == ["person"]
+            assert fetch(explorer.port, "/api/spaces").json["spaces"][0]["id"] == "person"
             assert f'href="{explorer.url}"' in explorer._repr_html_()
             return explorer
 
@@ -106,7 +106,11 @@ def test_the_usual_port_gives_way_to_a_free_one(people, taken_port, fetch, monke
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [(["--port", 70000], "no port 70000"), (["--space", "plaice"], "Did you mean place")],
+    [
+        (["--port", 70000], "no port 70000"),
+        (["--space", "plaice"], "Did you mean place"),
+        (["--graph", "g.tsv"], "no effect without --model"),
+    ],
 )
 def test_bad_options_name_the_remedy(cli, saved_folder, options, message):
     run = cli("explore", saved_folder, "--no-browser", *options)

@@ -3,16 +3,20 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from aspecta.aspects.selection import marked_names
 from aspecta.base.errors import InputError
 from aspecta.compute import matrices
 from aspecta.compute.arrays import UNKNOWN, Ints
+from aspecta.results.display import short_names
 from aspecta.space.space import Space
 from aspecta.stats.verdicts import CHANCE
 
 Legend = dict[str, Any]
 
 _VALUE_COLOURS = ("blue", "orange", "green", "purple", "red", "cyan", "gold", "pink")
+_LEGEND_WIDTH = 40
 
 
 def by_axis(space: Space, name: str) -> tuple[Legend, Ints]:
@@ -23,13 +27,15 @@ def by_axis(space: Space, name: str) -> tuple[Legend, Ints]:
     rows, chances = space.inference.of_axis(axis, labels)
     codes[rows] = 2 + (chances < 0.5)
     entries = [
-        ("has it", "blue"),
-        ("not stated", "orange"),
+        ("the graph states it", "blue"),
+        ("the graph lists other values", "orange"),
         ("inferred to have it", "green"),
         ("inferred not to", "slate"),
         ("cannot tell", "grey"),
     ]
-    return _counted(entries, codes)
+    source = space.inference.axes["source"][axis]
+    note = f"Inferred from the {source}." if len(rows) and source else ""
+    return _counted(marked_names(space.axes)[axis], entries, codes, note)
 
 
 def by_relation(space: Space, relation: str) -> tuple[Legend, Ints]:
@@ -37,6 +43,7 @@ def by_relation(space: Space, relation: str) -> tuple[Legend, Ints]:
     axes = space.axes.with_row_index().filter(relation=relation)
     if axes.is_empty():
         raise InputError(f"{space.name} has no relation {relation!r}. Choose another colour.")
+    axes = axes.with_columns(short=pl.Series(short_names(axes["value_label"], _LEGEND_WIDTH)))
     shown = axes.sort("positives", descending=True, maintain_order=True).head(len(_VALUE_COLOURS))
     labels = matrices.columns(space.labels, shown["index"])
     codes = len(shown) + 1 - (labels != UNKNOWN).any(axis=1)
@@ -44,17 +51,20 @@ def by_relation(space: Space, relation: str) -> tuple[Legend, Ints]:
     for code, axis in enumerate(shown.iter_rows(named=True)):
         codes[labels[:, code] == 1] = code
         mark = f" ({CHANCE})" if axis["at_chance"] else ""
-        entries.append((axis["value_label"] + mark, _VALUE_COLOURS[code]))
+        entries.append((axis["short"] + mark, _VALUE_COLOURS[code]))
     spare = (*_VALUE_COLOURS, "slate")[len(shown)]
     overlap = np.count_nonzero(labels == 1) > np.count_nonzero(codes < len(shown))
-    note = "Those with several values show the rarest." if overlap else ""
-    return _counted([*entries, ("another value", spare), ("unknown", "grey")], codes, note)
+    note = "Those with several values count under the rarest." if overlap else ""
+    entries += [("another value", spare), ("not stated", "grey")]
+    return _counted(f"{shown['relation_label'][0]}, as the graph states it", entries, codes, note)
 
 
-def _counted(entries: list[tuple[str, str]], codes: Ints, note: str = "") -> tuple[Legend, Ints]:
+def _counted(
+    title: str, entries: list[tuple[str, str]], codes: Ints, note: str
+) -> tuple[Legend, Ints]:
     counts = np.bincount(codes, minlength=len(entries)).tolist()
     legend = [
         {"text": text, "colour": colour, "members": members}
         for (text, colour), members in zip(entries, counts, strict=True)
     ]
-    return {"legend": legend, "note": note}, codes.astype(np.uint8)
+    return {"title": title, "legend": legend, "note": note}, codes.astype(np.uint8)

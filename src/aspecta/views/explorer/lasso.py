@@ -1,6 +1,7 @@
 """A selection: who is inside a drawn shape, what sets them apart, and their table."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,18 @@ import polars as pl
 from aspecta.aspects.selection import marked_names
 from aspecta.base.errors import InputError
 from aspecta.compute import matrices
-from aspecta.compute.arrays import Bools, Floats, Ints, row_blocks, strided
+from aspecta.compute.arrays import UNKNOWN, Bools, Floats, Ints, row_blocks, strided
 from aspecta.data.vectors import Vectors
 from aspecta.formats.spreadsheet import guarded_frame
 from aspecta.space.space import Space
+from aspecta.stats.agreement import fisher_tail
 from aspecta.views.explorer.members import named
 
 _LISTED = 12
+_PAGE = 500
 _TOLD = 5
 _SETS_APART = 0.05
+_FALSE_ALARMS = 0.05
 _CELL_BYTES = 16  # of a number as text
 
 
@@ -42,26 +46,56 @@ def inside(points: Floats, shape: Floats) -> Bools:
 
 
 def summary(space: Space, selected: Bools) -> dict[str, Any]:
-    """How many are selected, a few of them, and the axes on which they differ most from the rest.
-
-    A share counts the members on an axis's positive side.
-    """
+    """Count the selected, name a few, and find the aspects in which they differ most."""
     rows = np.flatnonzero(selected)
-    within, without = np.zeros((2, len(space.axes)), dtype=np.int64)
-    for columns in matrices.blocks(space.left_out, axis=1):
-        has = space.left_out[:, columns].T > 0
-        within[columns] = [np.count_nonzero(column & selected) for column in has]
-        without[columns] = [np.count_nonzero(column) for column in has] - within[columns]
-    others = space.members - len(rows)
-    share, elsewhere = within / max(len(rows), 1), without / max(others, 1)
-    gaps = np.abs(share - elsewhere) * (len(rows) > 0 and others > 0)
     apart = [
-        {"axis": axis, "share": share[axis], "elsewhere": elsewhere[axis]}
-        for axis in np.argsort(-gaps, kind="stable")[:_TOLD].tolist()
-        if gaps[axis] >= _SETS_APART
+        {"axis": axis, "here": here, "elsewhere": elsewhere} | _unstated(space, axis, selected)
+        for axis, here, elsewhere in islice(_differences(space, selected), _TOLD)
     ]
     spread = strided(rows, _LISTED)[:_LISTED]
     return {"members": len(rows), "some": named(space, spread), "apart": apart}
+
+
+def listed(space: Space, selected: Bools, start: int) -> list[dict[str, Any]]:
+    """Return a page of the selected members, in the order of their labels."""
+    rows = np.flatnonzero(selected)
+    order = space.member_labels.gather(rows).str.to_lowercase().arg_sort().slice(start, _PAGE)
+    return named(space, rows[order.to_numpy()])
+
+
+def _differences(space: Space, selected: Bools) -> Iterator[tuple[int, int, int]]:
+    """Yield an axis, and for how many inside and outside the graph states it, widest gap first.
+
+    A gap that luck could give on one of so many axes is passed over.
+    """
+    inside, outside = np.count_nonzero(selected), np.count_nonzero(~selected)
+    if not inside or not outside:
+        return
+    here, everywhere = np.zeros((2, len(space.axes)), dtype=np.int64)
+    for columns in matrices.blocks(space.labels, axis=1):
+        has = space.labels[:, columns].T == 1
+        here[columns] = [np.count_nonzero(column & selected) for column in has]
+        everywhere[columns] = [np.count_nonzero(column) for column in has]
+    gaps = here / inside - (everywhere - here) / outside
+    gaps[space.axes["at_chance"].to_numpy()] = 0
+    widest = np.argsort(-np.abs(gaps), kind="stable")
+    for axis in widest[np.abs(gaps[widest]) >= _SETS_APART].tolist():
+        within, without = int(here[axis]), int(everywhere[axis] - here[axis])
+        sides = [(within, int(inside) - within), (without, int(outside) - without)]
+        richer, poorer = sides if gaps[axis] > 0 else sides[::-1]
+        if 2 * len(gaps) * fisher_tail(*richer, *poorer) <= _FALSE_ALARMS:
+            yield axis, within, without
+
+
+def _unstated(space: Space, axis: int, selected: Bools) -> dict[str, Any]:
+    """Count the selected who have no value, those of them with a probability, and its sum."""
+    labels = matrices.column(space.labels, axis)
+    is_silent = selected & (labels == UNKNOWN)
+    if not is_silent.any():
+        return {"silent": 0, "judged": 0, "estimate": 0}
+    rows, chances = space.inference.of_axis(axis, labels)
+    own = chances[is_silent[rows]]
+    return {"silent": int(is_silent.sum()), "judged": len(own), "estimate": float(own.sum())}
 
 
 def as_csv(space: Space, selected: Bools) -> Iterator[bytes]:

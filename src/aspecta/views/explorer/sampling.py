@@ -8,9 +8,12 @@ import numpy as np
 from aspecta.base.notes import log
 from aspecta.base.sizes import sizes
 from aspecta.compute import matrices
+from aspecta.compute.arrays import Ints
 from aspecta.data.vectors import Vectors
 from aspecta.space.charts import sample
 from aspecta.space.space import Space
+
+_FEWEST_HOLDERS = 25
 
 
 def showable(space: Space) -> Space:
@@ -19,9 +22,9 @@ def showable(space: Space) -> Space:
         return space
     log.warning(
         f"{space.name} has {space.members:,} members, so the explorer shows {most:,} of "
-        "them, drawn at random. `aspecta similar` searches all."
+        "them, nearly all drawn at random. `aspecta similar` searches all."
     )
-    rows, whole = np.sort(sample(space, most)), space.coordinates
+    rows, whole = _sample_with_holders(space, most), space.coordinates
     coordinates = Vectors(
         whole.ids.take(rows),
         matrices.copied(whole.matrix, "C", rows),
@@ -41,3 +44,14 @@ def showable(space: Space) -> Space:
         saved_rows=space.original_rows[rows],
         **by_axis,
     )
+
+
+def _sample_with_holders(space: Space, most: int) -> Ints:
+    """Draw members at random, but keep some who have each aspect, however rare it is."""
+    order = sample(space, space.members)
+    is_kept = np.zeros(space.members, dtype=bool)
+    is_rare = space.axes["positives"] * (most / space.members) < 4 * _FEWEST_HOLDERS
+    for axis in is_rare.arg_true():
+        has = matrices.column(space.labels, axis)[order] == 1
+        is_kept[np.flatnonzero(has)[:_FEWEST_HOLDERS]] = True
+    return np.sort(np.append(order[is_kept], order[~is_kept])[:most])

@@ -6,15 +6,17 @@ import socket
 import sys
 import threading
 import webbrowser
+from functools import partial
 from html import escape
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlencode
 
-from aspecta.base.errors import InputError, require_extra
-from aspecta.base.folders import StrPath
+from aspecta.base.errors import InputError, refuse_unused, require_extra
 from aspecta.base.notes import log
-from aspecta.space.loading import load_all
-from aspecta.space.space import Space, Spaces
+from aspecta.views.explorer.fits import Latest, Source
+
+if TYPE_CHECKING:
+    from aspecta.views.explorer.answers import Fit
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8642  # tried first, so that links outlive a restart
@@ -24,14 +26,15 @@ _LONGEST_REQUEST = 1 << 20  # a request carries a factor for each axis
 class Explorer:
     """A running explorer, at `url`. `close` stops it, and so does leaving a `with` block."""
 
-    def __init__(self, spaces: Spaces, first: str | None, port: int | None) -> None:
+    def __init__(self, latest: Latest[Fit], first: str | None, port: int | None) -> None:
         import uvicorn
 
         from aspecta.views.explorer.app import application
 
+        spaces = latest.get()[1].spaces
         view = "" if first is None else "#" + urlencode({"space": spaces[first].class_id})
         config = uvicorn.Config(
-            application(spaces),
+            application(latest),
             http="h11",
             ws="none",
             lifespan="off",
@@ -85,9 +88,11 @@ class Explorer:
 
 
 def explore(
-    source: Space | Spaces | StrPath,
+    source: Source,
     *,
     space: str | None = None,
+    model: Any = None,
+    graph: Any = None,
     port: int | None = None,
     browser: bool = True,
     block: bool | None = None,
@@ -97,6 +102,8 @@ def explore(
     Args:
         source: A space, several, or a folder that `fit` wrote.
         space: The class or name of the space to show first, where there are several.
+        model: The model that the space was fitted on, or its path, for a member's predicted links.
+        graph: That model's graph. By default the facts that were saved with the space serve.
         port: By default 8642, or any free one if that is taken. 0 takes any free one.
         browser: Open the page.
         block: Serve until Ctrl-C before returning. By default a script does, lest it end at
@@ -104,7 +111,11 @@ def explore(
     """
     for module in ("starlette", "uvicorn"):
         require_extra(module, "explore", "The explorer")
-    explorer = Explorer(_spaces(source), space, port)
+    from aspecta.views.explorer.answers import Fit
+
+    if model is None:
+        refuse_unused("without --model", graph=graph)
+    explorer = Explorer(Latest(source, partial(Fit, model=model, graph=graph)), space, port)
     if block is None:
         block = not _is_interactive()
     if block:
@@ -115,12 +126,6 @@ def explore(
     if block:
         explorer.wait()
     return explorer
-
-
-def _spaces(source: Space | Spaces | StrPath) -> Spaces:
-    if isinstance(source, Space):
-        return Spaces({source.class_id: source})
-    return Spaces(source) if isinstance(source, dict) else load_all(source)
 
 
 def _is_interactive() -> bool:

@@ -1,18 +1,41 @@
 // Small pieces that several panels use.
-import { go, link } from "./view.js";
+import { go, link, watch } from "./view.js";
 
 export const byId = (id) => document.getElementById(id);
-export const percent = (share) => `${Math.round(100 * share)}%`;
+// Rounding never turns a few into none, nor most into all.
+export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : share < 1 && share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`);
+// A right-to-left label would otherwise reorder the words and figures beside it.
+export const isolated = (text) => el("bdi", {}, text);
 export const counted = (number, one, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
 export const chanceBadge = () => el("span", { class: "badge red", title: "It counts for neighbours only when no better axis is on" }, "no better than chance");
 
+const AGAINST_GRAPH = { better: " (surely lower)", worse: " (surely higher)", "as well": " (no clear gap)" };
+
+// An axis's figures, each beside its control.
+export function figures(axis) {
+  const given = (text, value) => (value == null ? "" : `${text} ${score(value)}`);
+  return given("κ", axis.kappa) + given(", untrained", axis.kappa_untrained) + given(", unseen", axis.kappa_unseen)
+    + given(" · hidden facts: AUC", axis.auc_unseen) + given(", bare graph", axis.auc_graph) + (AGAINST_GRAPH[axis.against_graph] ?? "");
+}
+
 // The mark is outside the name, so that cutting a long name short never hides it.
 export const axisName = (axis, text = axis.name) => el("span", { class: "axis" },
-  el("span", { title: `${axis.marked}: κ ${score(axis.kappa)}` }, text), axis.at_chance && chanceBadge());
+  el("bdi", { title: `${axis.marked}: ${figures(axis)}` }, text), axis.at_chance && chanceBadge());
 
-// Buttons of which one is pressed. `choices` maps values to their text.
-export const segments = (choices, chosen, choose) => Object.entries(choices).map(([value, text]) =>
-  el("button", { "aria-pressed": String(value === chosen), click: () => choose(value) }, text));
+// Buttons of which the one that `read` gives is pressed. `choices` maps values to their text.
+export function segments(choices, read, choose) {
+  return Object.entries(choices).map(([value, text]) => {
+    const button = el("button", { click: () => choose(value) }, text);
+    watch(read, (chosen) => { button.ariaPressed = String(value === chosen); });
+    return button;
+  });
+}
+
+// The control that opens or closes an entity is about to be replaced, so the panel takes the focus.
+export function openEntity(id) {
+  go({ entity: id });
+  byId("entity").focus({ preventScroll: true });
+}
 
 // A real link, so that it also opens in a new tab.
 export function memberLink(id, label) {
@@ -20,8 +43,8 @@ export function memberLink(id, label) {
   const click = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    go({ entity: id });
+    openEntity(id);
   };
-  const anchor = el("a", { href: link({ entity: id }), title: id, click, pointerdown: refresh }, label ?? id);
+  const anchor = el("a", { href: link({ entity: id }), title: id, click, pointerdown: refresh }, isolated(label ?? id));
   return anchor;
 }

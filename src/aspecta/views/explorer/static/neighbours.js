@@ -1,5 +1,5 @@
 // The chosen entity's nearest members, which follow the sliders.
-import { axisName, memberLink, segments } from "./controls.js";
+import { axisName, isolated, memberLink, segments } from "./controls.js";
 import { update } from "./picture.js";
 import { follow } from "./server.js";
 import { about, axisNamed } from "./space.js";
@@ -29,7 +29,7 @@ function reasons({ distance, reasons: largest }) {
 function phrases(title, texts) {
   const phrase = (text) => {
     const cut = text.lastIndexOf(" (");
-    return el("div", {}, text.slice(0, cut), el("small", {}, text.slice(cut)));
+    return el("div", {}, isolated(text.slice(0, cut)), el("small", {}, text.slice(cut)));
   };
   return texts.length > 0 && el("div", { class: `phrases ${title}` }, el("span", {}, title), el("div", {}, texts.map(phrase)));
 }
@@ -53,9 +53,8 @@ function showNeighbours(members, message) {
 export function startNeighbours() {
   const counts = el("select", { "aria-label": "Number of neighbours", change: () => go({ k: counts.value }) },
     [...new Set([...COUNTS, wanted()])].map((k) => el("option", {}, k)));
-  const choice = el("div", { class: "segments" });
+  const choice = el("div", { class: "segments" }, segments(AMONG, among, (chosen) => go({ among: chosen })));
   show("neighbour-controls", choice, counts);
   watch(wanted, (k) => { counts.value = k; });
-  watch(among, (kind) => choice.replaceChildren(...segments(AMONG, kind, (chosen) => go({ among: chosen }))));
   follow("neighbours", query, (members) => showNeighbours(members, ""), (message) => showNeighbours(null, message));
 }

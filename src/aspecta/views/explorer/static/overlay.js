@@ -9,7 +9,7 @@ function ticks(low, high, pixels) {
 }
 
 export function drawGrid({ left, right, bottom, top, width, height, toPixel }) {
-  // On an axis, zero divides those who have the aspect from those who do not.
+  // On an axis, zero is the probe's threshold.
   const kind = (value) => (value === 0 && scene.points.plane.plane === "axes" ? "threshold" : null);
   show("grid",
     ticks(left, right, width).flatMap((value) => {

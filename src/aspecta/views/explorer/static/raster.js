@@ -45,7 +45,8 @@ function accumulate(pixels, codes, palette, [offsets, covers], width, edge) {
 }
 
 // A pixel has its points' mean colour, and grows opaque and then darker with their number.
-function shade() {
+// On a dark page it grows lighter instead.
+function shade(onDark) {
   const total = sums, out = image.data;
   let most = 8;
   for (let at = 3; at < total.length; at += 4) if (total[at] > most) most = total[at];
@@ -53,14 +54,15 @@ function shade() {
   for (let at = 0; at < total.length; at += 4) {
     const amount = total[at + 3];
     if (amount === 0) { out[at + 3] = 0; continue; }
-    const depth = amount > 1 ? Math.log(amount) * perLog : 0, tone = (1 - 0.3 * depth * depth) / amount;
-    out[at] = total[at] * tone; out[at + 1] = total[at + 1] * tone; out[at + 2] = total[at + 2] * tone;
+    const depth = amount > 1 ? Math.log(amount) * perLog : 0, crowding = 0.3 * depth * depth;
+    const tone = (1 - crowding) / amount, white = onDark ? 255 * crowding : 0;
+    out[at] = total[at] * tone + white; out[at + 1] = total[at + 1] * tone + white; out[at + 2] = total[at + 2] * tone + white;
     out[at + 3] = 255 * (amount > 1 ? LONE + (1 - LONE) * 1.5 * depth : LONE * amount);
   }
 }
 
 // `palette` holds red, green, blue and a weight for each code; `bounds` is left, right, bottom, top.
-export function paint(canvas, { xs, ys }, codes, palette, bounds) {
+export function paint(canvas, { xs, ys }, codes, palette, bounds, onDark) {
   const { width, height } = canvas;
   if (image?.width === width && image.height === height) sums.fill(0);
   else [sums, image] = [new Float32Array(4 * width * height), new ImageData(width, height)];
@@ -68,6 +70,6 @@ export function paint(canvas, { xs, ys }, codes, palette, bounds) {
   const roomy = Math.sqrt((INK * width * height) / (Math.PI * Math.max(visible, 1)));
   const radius = Math.max(0.5, Math.min(roomy, (4 * width) / canvas.clientWidth));
   accumulate(pixels, codes, palette, disc(radius, width), width, Math.ceil(radius - 0.5));
-  shade();
+  shade(onDark);
   canvas.getContext("2d").putImageData(image, 0, 0);
 }

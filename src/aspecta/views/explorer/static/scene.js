@@ -5,7 +5,7 @@ import { get } from "./view.js";
 
 export const scene = {
   points: null, // {xs, ys, titles, bounds, bulk, plane}
-  colours: null, // {codes, legend}
+  colours: null, // {title, legend, codes}
   selection: null, // {inside, plane, corners}
   entity: null,
   neighbours: [],
@@ -14,6 +14,11 @@ export const scene = {
 };
 
 export const stage = byId("stage");
+
+export function pixelAt({ clientX, clientY }) {
+  const box = stage.getBoundingClientRect();
+  return [clientX - box.left, clientY - box.top];
+}
 
 export function plane() {
   const kind = get("plane", "axes");

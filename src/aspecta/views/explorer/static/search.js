@@ -1,11 +1,12 @@
 // Search as one types, by mouse or by keyboard alone.
-import { byId } from "./controls.js";
+import { byId, isolated } from "./controls.js";
 import { asker } from "./server.js";
-import { about } from "./space.js";
+import { about, linkInto, space, spaceWith } from "./space.js";
 import { go } from "./view.js";
 
 const input = byId("search"), list = byId("matches");
 let found = null, active = 0, entered = false;
+const isHere = (member) => member.spaces.includes(space.id);
 
 function draw() {
   list.hidden = !found;
@@ -16,7 +17,7 @@ function draw() {
   const option = (member, index) => el("div", {
     id: `match-${index}`, role: "option", "aria-selected": String(index === active), class: "row",
     mousedown: (event) => { event.preventDefault(); choose(member); },
-  }, el("span", { class: "clip" }, member.label), el("small", { class: "clip" }, member.id));
+  }, isolated(member.label), el("small", { class: "clip" }, isHere(member) ? isolated(member.id) : ["in ", isolated(spaceWith(member.spaces[0]).name)]));
   const note = matches === 0 ? "No member has that name." : more > 0 && `and ${count(more)} more`;
   show("matches", best.map(option), note ? el("p", { class: "muted small" }, note) : []);
 }
@@ -29,7 +30,9 @@ function close() {
 function choose(member) {
   input.value = "";
   close();
-  go({ entity: member.id });
+  if (matchMedia("(hover: none)").matches) input.blur(); // a phone's keyboard would cover the entity
+  if (isHere(member)) go({ entity: member.id });
+  else location.assign(linkInto(member.spaces[0], member.id));
 }
 
 const search = asker("search", (answer, query) => {

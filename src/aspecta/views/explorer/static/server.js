@@ -1,7 +1,11 @@
 // Asking the server, and saying so when it cannot answer.
 import { watch } from "./view.js";
 
-let unfinished = 0;
+const RETRY = 1000; // milliseconds
+const OTHER_FIT = 409;
+const STOPPED = "The explorer has stopped, so this page is out of date. It goes on when you start the explorer again.";
+const CHANGED = "The fit has changed since this page was loaded, so the page is out of date.";
+let unfinished = 0, outdated = false;
 
 // The page is marked busy until `work` is done.
 export async function busy(work) {
@@ -22,13 +26,37 @@ export function notify(message) {
   notices.append(notice);
 }
 
+// Veil and lock the page, so that no control moves over a picture that cannot follow. Null frees it.
+export function halt(message) {
+  const dialog = document.getElementById("halted");
+  if (!message) return dialog.close();
+  dialog.querySelector("p").textContent = message;
+  dialog.querySelector("button").hidden = message === STOPPED;
+  if (!dialog.open) dialog.showModal();
+}
+
+// A question waits for a stopped server. One about an earlier fit is never answered.
+async function fetched(url) {
+  for (let waited = false; !outdated; waited = true) {
+    const response = await fetch(url).catch(() => null);
+    outdated ||= response?.status === OTHER_FIT;
+    if (outdated) break;
+    if (response) {
+      if (waited) halt(null);
+      return response;
+    }
+    halt(STOPPED);
+    await new Promise((resolve) => setTimeout(resolve, RETRY));
+  }
+  halt(CHANGED);
+  return new Promise(() => {});
+}
+
 export const address = (question, query) => `api/${question}?${new URLSearchParams(query)}`;
 
 // JSON; or, where the answer has a value for every member, JSON with those as `buffer` from `start`.
 export async function ask(question, query = {}) {
-  const response = await fetch(address(question, query)).catch(() => {
-    throw new Error("The explorer has stopped. Start it again, then reload this page.");
-  });
+  const response = await fetched(address(question, query));
   if (response.status === 400) throw new Error((await response.json()).error);
   if (!response.ok) throw new Error("The explorer could not answer. Its terminal says why.");
   if (response.headers.get("content-type") === "application/json") return response.json();

@@ -1,14 +1,15 @@
 // The whole view lives in the address, after "#", so every view is a link.
+const PAUSE = 500; // milliseconds
 const listeners = [];
 const inAddress = () => new URLSearchParams(location.hash.slice(1));
-let view = inAddress(), unwritten = null;
+let view = inAddress(), unwritten = null, underWay = null;
 
 export const get = (name, otherwise = null) => view.get(name) ?? otherwise;
 export const getAll = (name) => view.getAll(name);
-export const link = (changes = {}) => `${location.origin}/#${changed(changes)}`;
+export const link = (changes = {}, from = view) => `${location.origin}/#${changed(changes, from)}`;
 
-function changed(changes) {
-  const next = new URLSearchParams(view);
+function changed(changes, from = view) {
+  const next = new URLSearchParams(from);
   for (const [name, values] of Object.entries(changes)) {
     next.delete(name);
     for (const value of [values ?? []].flat()) next.append(name, value);
@@ -27,16 +28,36 @@ const announce = () => listeners.forEach((listener) => listener());
 // A step that the Back button undoes. A null removes a setting.
 export function go(changes) {
   if (unwritten) write();
-  view = changed(changes);
+  underWay = null;
+  const next = changed(changes), sorted = (settings) => String([...settings].sort());
+  if (sorted(next) === sorted(view)) return;
+  view = next;
   history.pushState(null, "", link());
   announce();
 }
 
-// Part of a drag. Browsers limit how often an address may change, so it follows a little later.
-export function adjust(changes) {
+// Part of a gesture, such as a drag: all parts with the same `gesture` make one step.
+// Browsers limit how often an address may change, so it follows a little later.
+export function adjust(changes, gesture) {
+  if (gesture !== underWay) {
+    const before = view;
+    go(changes);
+    if (view !== before) underWay = gesture;
+    return;
+  }
   view = changed(changes);
   unwritten ??= setTimeout(write, 350);
   announce();
+}
+
+// Makes one gesture of events that follow each other closely, as those of a wheel do.
+export function bursts() {
+  let gesture = null, last = -Infinity;
+  return ({ timeStamp }) => {
+    if (timeStamp - last > PAUSE) gesture = {};
+    last = timeStamp;
+    return gesture;
+  };
 }
 
 // Call `act` with what `read` gives: now, and whenever that changes.
@@ -54,7 +75,7 @@ export function watch(read, act) {
 
 addEventListener("hashchange", () => {
   clearTimeout(unwritten);
-  unwritten = null;
+  unwritten = underWay = null;
   view = inAddress();
   announce();
 });

@@ -1,5 +1,5 @@
 // A slider for each relation, which opens to one for each of its axes. The two multiply.
-import { axisName, byId, chanceBadge } from "./controls.js";
+import { axisName, byId, chanceBadge, isolated } from "./controls.js";
 import { notify } from "./server.js";
 import { axes, axisNamed, relations } from "./space.js";
 import { adjust, get, getAll, go, watch } from "./view.js";
@@ -24,9 +24,9 @@ export function factors() {
   return axes.map((axis) => ofRelation(axis.relation) * ofAxis(axis.name));
 }
 
-function setFactor(kind, name, factor) {
+function setFactor(kind, name, factor, gesture) {
   const entries = [...given(kind).set(name, factor)].filter(([, value]) => value !== usual(kind));
-  adjust({ [kind]: entries.map(([key, value]) => `${value}:${key}`) });
+  adjust({ [kind]: entries.map(([key, value]) => `${value}:${key}`) }, gesture);
 }
 
 function only(relation, axis) {
@@ -35,9 +35,10 @@ function only(relation, axis) {
 }
 
 function slider(kind, name, title, heading, alone) {
+  let gesture = {};
   const input = el("input", {
     type: "range", min: 0, max: STOPS.length - 1, "aria-label": `Weight of ${title}`,
-    input: () => setFactor(kind, name, STOPS[input.value]),
+    input: () => setFactor(kind, name, STOPS[input.value], gesture), change: () => { gesture = {}; },
   });
   const text = el("span", { class: "factor" });
   const row = el("div", { class: `weight of-${kind}` }, heading,
@@ -58,7 +59,7 @@ function group(relation, shown, open) {
     document.querySelector(`[data-relation="${relations.indexOf(relation)}"]`).focus();
   };
   const heading = el("button", { class: "opener", "aria-expanded": String(open), "data-relation": relations.indexOf(relation), click: toggle },
-    el("span", {}, relation.label, " ", el("small", {}, relation.axes.length), " ",
+    el("span", {}, isolated(relation.label), " ", el("small", {}, relation.axes.length), " ",
       relation.axes.every((axis) => axis.at_chance) && chanceBadge()));
   const node = el("div", { class: "group" }, slider("relation", relation.id, relation.label, heading, () => only(relation)),
     open && shown.map((axis) => slider("axis", axis.name, axis.marked, axisName(axis, axis.value_label), () => only(relation, axis))));
@@ -70,8 +71,8 @@ function group(relation, shown, open) {
 }
 
 function matching() {
-  const text = byId("filter-axes").value.trim().toLowerCase();
-  return relations.map((relation) => [relation, relation.axes.filter((axis) => axis.name.toLowerCase().includes(text))])
+  const words = byId("filter-axes").value.toLowerCase().split(/\s+/);
+  return relations.map((relation) => [relation, relation.axes.filter((axis) => words.every((word) => axis.name.toLowerCase().includes(word)))])
     .filter(([, shown]) => shown.length);
 }
 
@@ -86,7 +87,7 @@ function draw() {
 function refresh() {
   const current = { relation: factorsOf("relation"), axis: factorsOf("axis") };
   refreshers.forEach((refresher) => refresher(current));
-  byId("reset-weights").disabled = !["relation", "axis", "rest"].some((name) => get(name));
+  byId("reset-weights").ariaDisabled = String(!["relation", "axis", "rest"].some((name) => get(name)));
 }
 
 function filter({ target }) {
