@@ -237,7 +237,7 @@ def test_an_aspect_file_gives_a_number_or_its_ranges(people, tmp_path):
 
 
 def test_an_estimate_has_no_more_digits_than_it_deserves():
-    assert number_text(123456.789, None, error=2000) == "123000"
+    assert number_text(123456.789, None, error=2000) == "123,000"
     assert number_text(0.123456, None, error=0.02) == "0.12"
     assert number_text(1990.9, "year", error=3) == "1990"
     assert number_text(1990.5, "year", error=0.2) == "1990-07"

@@ -23,6 +23,10 @@ EVERYONE = "all"
 MOST_ASPECTS, MOST_CELLS = 50_000, 10**11
 YES_NO, NUMBER = "yes/no", "number"
 """The kinds of aspect."""
+YES_NO_NAME = (
+    pl.when(kind=NUMBER).then(pl.format("{} = {}", "name", "value_label")).otherwise("name")
+)
+"""What an aspect's labels say: its name, or for a number its upper half."""
 AS_NUMBER = np.array([-1])
 """Chosen in place of a relation's values, this makes one aspect of its `Facts.numbers`."""
 

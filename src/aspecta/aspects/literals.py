@@ -64,7 +64,9 @@ def number_text(number: float, unit: str | None, error: float = 0) -> str:
         return f"{year}-{month + 1:02}-{day:02}" if days or error else str(year)
     if unit == YEAR:
         return str(floor(number))
-    return _shown(float(f"{round(number, -floor(log10(error))) if error else number:z.12g}"))
+    number = float(f"{round(number, -floor(log10(error))) if error else number:z.12g}")
+    # Smaller numbers may be years, which take no separator.
+    return f"{number:,}".removesuffix(".0") if abs(number) >= 10_000 else _shown(number)
 
 
 def error_text(error: float | None, unit: str | None) -> str | None:
@@ -73,7 +75,7 @@ def error_text(error: float | None, unit: str | None) -> str | None:
         return None
     if unit == YEAR and error < 0.1:
         return f"{error_text(error * 365, None)} days"
-    return _shown(float(f"{error:.2g}")) + " years" * (unit == YEAR)
+    return number_text(float(f"{error:.2g}"), None) + " years" * (unit == YEAR)
 
 
 def threshold_facts(relation: str, label: str, numbers: pl.DataFrame) -> Facts:

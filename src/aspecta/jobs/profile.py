@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from aspecta.aspects.labelling import EVERYONE, EntityClass, Thresholds
+from aspecta.aspects.labelling import EVERYONE, NUMBER, YES_NO_NAME, EntityClass, Thresholds
 from aspecta.aspects.mining import Miner
 from aspecta.aspects.summaries import class_table, counted_aspects, graph_counts, relation_rows
 from aspecta.base import names
@@ -167,6 +167,8 @@ def _class_sections(detail: ClassProfile, top: int, in_depth: bool) -> Iterator[
             detail.repeats["label", "repeats_label", "share"].rows()[:top],
         )
     candidates = detail.candidates.sort("positives", descending=True, maintain_order=True)
+    as_number = pl.when(kind=NUMBER).then(pl.format("{} (one axis for the number)", YES_NO_NAME))
+    candidates = candidates.with_columns(name=as_number.otherwise("name"))
     yield Section(
         f"Candidate aspects: {len(candidates):,}",
         ["aspect", "have it", "do not"],

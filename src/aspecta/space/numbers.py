@@ -15,7 +15,7 @@ from aspecta.space.data import SpaceData
 
 ESTIMATE_SCHEMA = pl.Schema(dict.fromkeys(["stated", "estimate", "low", "high"], pl.Float64))
 RANGE = f"{COVERAGE:.0%} range"
-_NEAR = 0.15  # the share of the members that may lie between two values that count as near
+_NEAR = 0.1  # the share of the members that may lie between two values that count as near
 _CHANCE_REASON = "The vectors do not predict this number better than chance."
 
 

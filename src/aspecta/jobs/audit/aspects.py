@@ -9,7 +9,7 @@ import polars as pl
 from scipy import sparse
 
 from aspecta.aspects.facts import TYPE, entity_mask
-from aspecta.aspects.labelling import EVERYONE, NUMBER, EntityClass, Labelling
+from aspecta.aspects.labelling import EVERYONE, YES_NO_NAME, EntityClass, Labelling
 from aspecta.aspects.mining import Miner
 from aspecta.compute.rows import Rows
 from aspecta.jobs.audit.inputs import AuditedVectors, Inputs
@@ -82,9 +82,7 @@ def _first_aspects(labelling: Labelling) -> Labelling:
     )
     columns = wanted["index"].to_numpy()
     labels, unseen = labelling.labels[:, columns], labelling.unseen[:, columns]
-    # A number is audited as a yes/no aspect: its upper half.
-    half = pl.when(kind=NUMBER).then(pl.format("{} = {}", "name", "value_label")).otherwise("name")
-    aspects = wanted.drop("index").with_columns(name=half)
+    aspects = wanted.drop("index").with_columns(name=YES_NO_NAME)
     return replace(labelling, aspects=aspects, labels=labels, unseen=unseen, numbers={})
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from aspecta.aspects.facts import YEAR
-from aspecta.aspects.labelling import NUMBER
+from aspecta.aspects.labelling import NUMBER, YES_NO_NAME
 from aspecta.aspects.literals import DAYS
 from aspecta.aspects.selection import marked_names, named_axes, one_axis
 from aspecta.base.errors import InputError
@@ -51,15 +51,8 @@ def conditions(space: SpaceData, text: str, several: bool) -> list[Condition]:
     if found := _range(axes, text):
         return [found]
     columns = np.flatnonzero(named_axes(axes, text)).tolist() if several else [one_axis(axes, text)]
-    found_all = []
-    for column in columns:
-        name, bounds = axes["name"][column], None
-        if column in space.scales:
-            upper = matrices.column(space.labels, column) == 1
-            bounds = Number(space, column).stated[upper].min(), np.inf
-            name += f" = {axes['value_label'][column]}"
-        found_all.append(Condition(column, name, bounds))
-    return found_all
+    names = axes.select(YES_NO_NAME).to_series()
+    return [Condition(column, names[column], _upper_half(space, column)) for column in columns]
 
 
 def judge(
@@ -83,6 +76,12 @@ def judge(
     rows, inferred = space.inference.of_axis(column, labels)
     chances[rows], told[rows] = inferred, True
     return np.where(known, labels == wanted, labels), chances if wanted else 1 - chances, told
+
+
+def _upper_half(space: SpaceData, column: int) -> tuple[float, float] | None:
+    if column not in space.scales:
+        return None
+    return Number(space, column).stated[matrices.column(space.labels, column) == 1].min(), np.inf
 
 
 def _range(axes: pl.DataFrame, text: str) -> Condition | None:
