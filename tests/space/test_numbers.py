@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import spearmanr
 
 import aspecta
-from aspecta.aspects.literals import number_text
+from aspecta.aspects.units import number_text
 from aspecta.base.sizes import resized
 from aspecta.stats.correlation import spearman
 

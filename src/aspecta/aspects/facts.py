@@ -11,7 +11,6 @@ from aspecta.data.graph import Graph
 
 TYPE = "type"
 """Stands in for the relation of an aspect that is a class."""
-YEAR = "year"
 _SCAN_RATIO = 100  # pairs that can be scanned in the time of looking one entity up
 
 

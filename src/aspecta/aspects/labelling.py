@@ -9,7 +9,8 @@ import polars as pl
 from pydantic import Field
 
 from aspecta.aspects.facts import Facts
-from aspecta.aspects.literals import number_text
+from aspecta.aspects.kinds import NUMBER, YES_NO
+from aspecta.aspects.units import number_text
 from aspecta.base.errors import InputError
 from aspecta.base.settings import Settings
 from aspecta.base.sizes import sizes
@@ -21,12 +22,6 @@ from aspecta.data.graph import Graph
 EVERYONE = "all"
 """The name of the class that holds every entity."""
 MOST_ASPECTS, MOST_CELLS = 50_000, 10**11
-YES_NO, NUMBER = "yes/no", "number"
-"""The kinds of aspect."""
-YES_NO_NAME = (
-    pl.when(kind=NUMBER).then(pl.format("{} = {}", "name", "value_label")).otherwise("name")
-)
-"""What an aspect's labels say: its name, or for a number its upper half."""
 AS_NUMBER = np.array([-1])
 """Chosen in place of a relation's values, this makes one aspect of its `Facts.numbers`."""
 

@@ -1,21 +1,19 @@
 """Literals as aspects: categories, and numbers and dates as such or in named ranges."""
 
-from calendar import monthrange
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from math import floor, log10
 
 import numpy as np
 import polars as pl
 
-from aspecta.aspects.facts import YEAR, Facts, text_facts
+from aspecta.aspects.facts import Facts, text_facts
+from aspecta.aspects.units import YEAR, in_full
 from aspecta.base.errors import InputError
 from aspecta.data.graph import Graph
 from aspecta.data.ids import Ids
 
 _FEW_VALUES = 8  # numbers with no more distinct values than this are categories
-DAYS = 372  # a date is read as if each month had 31
 
 
 def literal_relations(graph: Graph) -> tuple[Ids, pl.Series]:
@@ -44,38 +42,13 @@ def literal_facts(
         whole = numeric.group_by("entity").agg(pl.median("number")).sort("entity")
         whole = whole.with_columns(unit=pl.lit(YEAR if dates else None, pl.String))
     if cuts is None and numbers.n_unique() <= _FEW_VALUES:
-        names = numbers.replace_strict({number: _shown(number) for number in numbers.unique()})
+        names = numbers.replace_strict({number: in_full(number) for number in numbers.unique()})
     else:
         cuts = sorted(set(cuts)) if cuts else _quartiles(numbers, whole=dates)
         ranges = _range_names(cuts, "before" if dates else "under")
         names = pl.Series(ranges).gather(np.searchsorted(cuts, numbers.to_numpy(), side="right"))
     facts = text_facts(relation, label, numeric.select("entity", value=names))
     return replace(facts, numbers=whole)
-
-
-def number_text(number: float, unit: str | None, error: float = 0) -> str:
-    """Write a number, or a date, to no more digits than an estimate with this error deserves."""
-    if unit == YEAR and error < 1:
-        year, days = divmod(round(number * DAYS), DAYS)
-        month, day = divmod(days, DAYS // 12)
-        if error >= 1 / 12:
-            return f"{year}-{month + 1:02}"
-        day = min(day + 1, monthrange(year, month + 1)[1])
-        return f"{year}-{month + 1:02}-{day:02}" if days or error else str(year)
-    if unit == YEAR:
-        return str(floor(number))
-    number = float(f"{round(number, -floor(log10(error))) if error else number:z.12g}")
-    # Smaller numbers may be years, which take no separator.
-    return f"{number:,}".removesuffix(".0") if abs(number) >= 10_000 else _shown(number)
-
-
-def error_text(error: float | None, unit: str | None) -> str | None:
-    """Write an error to two digits, with its unit if that is known."""
-    if error is None:
-        return None
-    if unit == YEAR and error < 0.1:
-        return f"{error_text(error * 365, None)} days"
-    return number_text(float(f"{error:.2g}"), None) + " years" * (unit == YEAR)
 
 
 def threshold_facts(relation: str, label: str, numbers: pl.DataFrame) -> Facts:
@@ -88,8 +61,8 @@ def threshold_facts(relation: str, label: str, numbers: pl.DataFrame) -> Facts:
     cuts = np.unique(own)[:2] if len(cuts) == 1 else cuts
     holders, reached = np.nonzero(own[:, None] >= cuts)
     pairs = np.column_stack([numbers["entity"].to_numpy()[holders], reached])
-    ids = pl.Series([f"from {_shown(cut)}" for cut in cuts])
-    short = pl.Series([f"from {_shown(float(f'{cut:.5g}'))}" for cut in cuts])
+    ids = pl.Series([f"from {in_full(cut)}" for cut in cuts])
+    short = pl.Series([f"from {in_full(float(f'{cut:.5g}'))}" for cut in cuts])
     return Facts(relation, label, pairs, ids, short)
 
 
@@ -104,10 +77,6 @@ def _quartiles(numbers: pl.Series, whole: bool) -> list[float]:
 
 
 def _range_names(cuts: Sequence[float], below: str) -> list[str]:
-    shown = [_shown(cut) for cut in cuts]
+    shown = [in_full(cut) for cut in cuts]
     middle = [f"{low} to {below} {high}" for low, high in pairwise(shown)]
     return [f"{below} {shown[0]}", *middle, f"{shown[-1]} and up"]
-
-
-def _shown(number: float) -> str:
-    return np.format_float_positional(number, trim="-")

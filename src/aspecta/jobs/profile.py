@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from aspecta.aspects.labelling import EVERYONE, NUMBER, YES_NO_NAME, EntityClass, Thresholds
+from aspecta.aspects.kinds import NUMBER, YES_NO_NAME
+from aspecta.aspects.labelling import EVERYONE, EntityClass, Thresholds
 from aspecta.aspects.mining import Miner
 from aspecta.aspects.summaries import class_table, counted_aspects, graph_counts, relation_rows
 from aspecta.base import names

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from aspecta.aspects.labelling import NUMBER, YES_NO
-from aspecta.aspects.literals import error_text
+from aspecta.aspects.kinds import NUMBER, YES_NO
+from aspecta.aspects.units import error_text
 from aspecta.results.display import Section, counted, score
 from aspecta.space.charts import by_relation
 from aspecta.space.controls import AS_WELL, AT_CHANCE, BETTER, IS_GOOD, NOT_INFERRED, WORSE

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta.aspects.literals import number_text
+from aspecta.aspects.units import number_text
 from aspecta.compute import matrices
 from aspecta.compute.arrays import Bools, Floats, Ints
 from aspecta.probes.scale import COVERAGE, score_bins

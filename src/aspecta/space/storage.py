@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta.aspects.labelling import YES_NO
+from aspecta.aspects.kinds import YES_NO
 from aspecta.base.errors import InputError
 from aspecta.base.folders import StrPath
 from aspecta.compute import matrices

@@ -9,7 +9,8 @@ import polars as pl
 from scipy import sparse
 
 from aspecta.aspects.facts import TYPE, entity_mask
-from aspecta.aspects.labelling import EVERYONE, YES_NO_NAME, EntityClass, Labelling
+from aspecta.aspects.kinds import YES_NO_NAME
+from aspecta.aspects.labelling import EVERYONE, EntityClass, Labelling
 from aspecta.aspects.mining import Miner
 from aspecta.compute.rows import Rows
 from aspecta.jobs.audit.inputs import AuditedVectors, Inputs

@@ -6,7 +6,8 @@ from itertools import accumulate
 import numpy as np
 import polars as pl
 
-from aspecta.aspects.labelling import NUMBER, Labelling
+from aspecta.aspects.kinds import NUMBER
+from aspecta.aspects.labelling import Labelling
 from aspecta.aspects.mining import Miner
 from aspecta.aspects.summaries import class_table, counted_aspects, graph_counts, relation_rows
 from aspecta.base.sizes import sizes

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from aspecta.aspects.facts import YEAR
-from aspecta.aspects.labelling import NUMBER, YES_NO_NAME
-from aspecta.aspects.literals import DAYS
+from aspecta.aspects.kinds import NUMBER, YES_NO_NAME
 from aspecta.aspects.selection import marked_names, named_axes, one_axis
+from aspecta.aspects.units import DAYS, YEAR
 from aspecta.base.errors import InputError
 from aspecta.compute import matrices
 from aspecta.compute.arrays import UNKNOWN, Bools, Floats, Ints

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aspecta.aspects.labelling import NUMBER, YES_NO
+from aspecta.aspects.kinds import NUMBER, YES_NO
 from aspecta.aspects.selection import marked_names
 from aspecta.compute.arrays import UNKNOWN
 from aspecta.results.display import Section

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from aspecta.aspects.labelling import NUMBER, YES_NO
+from aspecta.aspects.kinds import NUMBER, YES_NO
 from aspecta.aspects.selection import AxisNames, named_axes
 from aspecta.base.errors import InputError, check_k, examples
 from aspecta.base.folders import StrPath

@@ -44,8 +44,8 @@ def review_numbers(
     found = {
         "missing_numbers": listed(
             "Missing numbers",
-            "Each estimate assumes that the member has such a number at all, as a living person has no "
-            "date of death. The ranges were measured on the members that have a value.",
+            "Each estimate assumes that the member has such a number at all, which may not be so. "
+            "The ranges were measured on the members that have a value.",
             pl.concat(missing).sort("key", maintain_order=True),
         ),
         "wrong_numbers": listed(
