@@ -220,6 +220,7 @@ def test_commands_take_a_schedulers_address(world, low_limits, dask_client, cli,
         ("fit", lambda r: r["spaces"][0]["axes"]),
         ("erase", lambda r: r["erased"]),
     ):
+        arguments += ["--method", "linear"] * (command == "erase")
         local = cli(command, *arguments, "--out", tmp_path / command).json
         address = ["--scheduler", dask_client.scheduler.address]
         run = cli(command, *arguments, *address, "--out", tmp_path / command)
