@@ -264,7 +264,7 @@ def test_a_killed_fit_harms_nothing_and_resumes(cli, tmp_path):
 def test_too_many_aspects_are_refused_before_they_are_labelled():
     numbers = pl.int_range(60_000, eager=True).cast(pl.String)
     triples = pl.DataFrame({"head": "e" + numbers, "relation": "has", "tail": "v" + numbers})
-    with pytest.raises(aspecta.InputError, match="60,000 aspects"):
+    with pytest.raises(aspecta.InputError, match="120,000 aspects"):
         aspecta.profile(triples, min_share=0, min_count=1)
 
 
