@@ -38,6 +38,7 @@ COMMANDS = (
     "judge",
     "explore",
     "export",
+    "figures",
 )
 
 

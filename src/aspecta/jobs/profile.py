@@ -15,7 +15,9 @@ from aspecta.base.errors import refuse_unused
 from aspecta.data.graph import Graph
 from aspecta.formats import read_graph
 from aspecta.results.display import Section
+from aspecta.results.exhibits import Choice, Exhibit
 from aspecta.results.result import Result
+from aspecta.space.exhibits.profile import MOST_BARS, profile_panel
 
 _INLINE = 3
 _LONGEST_VALUE = 40
@@ -62,6 +64,15 @@ class Profile(Result):
     @property
     def sections(self) -> Sequence[Section]:
         return self.shown
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        classes = self.classes.head(MOST_BARS).to_dicts()
+        panels = [
+            [profile_panel(each.label, classes, each.relations.head(MOST_BARS).to_dicts())]
+            for each in self.details
+        ]
+        return [Choice("class", [each.label for each in self.details], panels), *super().exhibits]
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -5,12 +5,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
 
 from aspecta.base.folders import StrPath, output_folder
 from aspecta.results.display import Section, as_html, as_text
+
+if TYPE_CHECKING:
+    from aspecta.results.exhibits import Exhibit
 
 
 class Result(ABC):
@@ -34,6 +37,13 @@ class Result(ABC):
     @abstractmethod
     def to_json(self) -> dict[str, Any]:
         """The document that the command prints with --json."""
+
+    @property
+    def exhibits(self) -> Sequence[Exhibit]:
+        """The charts and tables of its report: by default, the tables among its `sections`."""
+        from aspecta.results.tables import Table
+
+        return [Table.of(each.title, each) for each in self.sections if each.header]
 
     @property
     def table(self) -> pl.DataFrame:

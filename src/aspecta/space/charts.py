@@ -1,4 +1,4 @@
-"""The numbers behind a space's charts, for the report and for Matplotlib alike.
+"""The numbers behind a space's charts.
 
 All of them use the left-out coordinates: a kernel probe fits its own training labels almost
 perfectly, so the final coordinates would flatter it.
@@ -19,6 +19,25 @@ BINS = 32
 def sample(space: SpaceData, most: int) -> Ints:
     """The positions of at most this many members, in a seeded random order."""
     return sampling.shuffled(space.members, space.settings["seed"], most)
+
+
+def samples(space: SpaceData, columns: slice, most: int) -> Ints:
+    """For each of these axes, a `sample` in which a rare side has up to a sixth of the places."""
+    common, labels = sample(space, most), space.labels[:, columns]
+    rows = np.tile(common, (labels.shape[1], 1))
+    if space.members <= most:
+        return rows
+    places, random = -(-most // 6), np.random.default_rng(space.settings["seed"])
+    for part in matrices.blocks(labels, axis=1):
+        for own, column in zip(rows[part], labels.T[part], strict=True):
+            for side in (0, 1):
+                if (lacking := places - np.count_nonzero(column[own] == side)) > 0:
+                    others = np.setdiff1d(np.flatnonzero(column == side), own, assume_unique=True)
+                    added = sampling.shuffled(others, random, lacking)
+                    commonest = np.bincount(column[own] - UNKNOWN).argmax() + UNKNOWN
+                    spare = np.flatnonzero(column[own] == commonest)[: len(added)]
+                    own[spare] = added[: len(spare)]
+    return rows
 
 
 def histograms(scores: Floats, labels: Ints) -> tuple[Floats, Floats, Ints]:
@@ -74,6 +93,9 @@ def by_relation(axes: pl.DataFrame) -> pl.DataFrame:
             unseen_axes=pl.col("kappa_unseen").count(),
             kappa_stored=pl.col("kappa").filter(pl.col("kappa_unseen").is_not_null()).median(),
             kappa_unseen=pl.col("kappa_unseen").median(),
+            kappa_untrained=pl.col("kappa_untrained").median(),
+            auc_unseen=pl.col("auc_unseen").median(),
+            auc_graph=pl.col("auc_graph").median(),
         )
         .sort("kappa", descending=True, nulls_last=True, maintain_order=True)
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -26,6 +26,9 @@ from aspecta.space.questions.query import Example, Query
 from aspecta.space.questions.review import review
 from aspecta.space.questions.similar import similar
 from aspecta.space.storage import write_spaces
+
+if TYPE_CHECKING:
+    from aspecta.results.exhibits import Exhibit
 
 
 class Space(SpaceData, Result):
@@ -156,6 +159,10 @@ class Space(SpaceData, Result):
     def sections(self) -> list[Section]:
         return self._alone().sections
 
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        return self._alone().exhibits
+
     def _write(self, folder: Path) -> None:
         self._alone()._write(folder)
 
@@ -196,6 +203,12 @@ class Spaces(dict[str, Space], Result):
     @property
     def sections(self) -> list[Section]:
         return [*overview(self), *(Section(title, note=note) for title, note in findings(self))]
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        from aspecta.space.exhibits import exhibits
+
+        return exhibits(self)
 
     def _write(self, folder: Path) -> None:
         """Write the spaces and their `report.html`."""

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import polars as pl
 
+from aspecta.jobs.audit.exhibits import exhibits
 from aspecta.jobs.audit.findings import findings
 from aspecta.jobs.audit.report import write_report
 from aspecta.jobs.audit.standings import standings
 from aspecta.jobs.audit.tables import TABLES, AuditTables
 from aspecta.results.display import Section
+from aspecta.results.exhibits import Exhibit
 from aspecta.results.result import Result
 
 _MOST_VERDICTS = 24
@@ -44,6 +46,10 @@ class Audit(AuditTables, Result):
             note = "dropped.csv gives each one's reason."
             shown.append(Section(f"Dropped classes: {dropped:,}.", note=note))
         return shown
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        return exhibits(self)
 
     def _write(self, folder: Path) -> None:
         """Write `audit.json`, each table as CSV, and `report.html`."""

@@ -7,8 +7,10 @@ from typing import Any, ClassVar
 import polars as pl
 import tomli_w
 
+from aspecta.jobs.discover.exhibits import exhibits
 from aspecta.jobs.discover.study import Candidates, Proposal
 from aspecta.results.display import Section, counted, score
+from aspecta.results.exhibits import Exhibit
 from aspecta.results.pages import write_page
 from aspecta.results.result import Answer, write_json
 
@@ -39,6 +41,10 @@ class Discovery(Answer):
 
     kind: ClassVar[str] = "discover"
 
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        return exhibits(self.tables)
+
     def _write(self, folder: Path) -> None:
         """Write `aspects.toml`, `discovery.json` and `report.html`."""
         document = self.to_json()
@@ -49,11 +55,12 @@ class Discovery(Answer):
             "aspecta.jobs.discover",
             "discover.html",
             folder / "report.html",
+            self.exhibits,
             title=f"Aspects of {document['name']}, found by {document['method']}",
             data=document,
             next_step=self.command or _NEXT_IN_PYTHON,
             median=self.axes["kappa"].median(),
-            findings=[section for section in self.sections if not section.header],
+            findings=[(each.title, each.note) for each in self.sections if not each.header],
         )
 
     def __dir__(self) -> list[str]:
