@@ -80,6 +80,21 @@ def context():
         browser.close()
 
 
+@pytest.fixture
+def opened(context):
+    """Open a saved folder's report. An error in its script fails the test."""
+    errors = []
+    with context.new_page() as page:
+        page.on("pageerror", lambda error: errors.append(error))
+
+        def open_report(folder):
+            page.goto((folder / "report.html").as_uri())
+            return page
+
+        yield open_report
+    assert not errors
+
+
 @pytest.fixture(scope="session")
 def world():
     return make_world()

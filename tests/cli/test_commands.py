@@ -158,4 +158,5 @@ def test_deep_nesting_in_a_stored_file_gives_one_plain_message(cli, world, here)
 def test_the_report_gets_figures_that_are_not_yet_rounded(world, tmp_path):
     space = aspecta.fit(world.graph(), world.vectors, "person", probe="linear")
     replace(space, axes=space.axes.with_columns(kappa=0.66495)).save(tmp_path / "out")
-    assert '"kappa":[0.66495,' in (tmp_path / "out" / "report.html").read_text("utf-8")
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert '"values":[0.66495,' in page and '"cells":["0.66 (' in page

@@ -156,6 +156,8 @@ def test_reliance_finds_the_cause_and_nothing_else(graph, model, people, tmp_pat
     assert found["interval"][0][1] < -0.3 and abs(found["control"][0]) < 0.1
     result.save(tmp_path)
     assert "Predicting “speaks” relies on “from”." in (tmp_path / "report.html").read_text("utf-8")
+    losses = aspecta.plots.charts(tmp_path)["losses"].axes[0].lines[0]
+    assert list(losses.get_xdata()) == list(found["change"])
 
 
 @pytest.mark.parametrize("seed", range(3))

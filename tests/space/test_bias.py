@@ -99,6 +99,7 @@ def test_the_command_compares_two_models_in_80_columns(cli, space, tmp_path):
         "after",
     ]
     assert "job = nurse" in (tmp_path / "out" / "report.html").read_text()
+    assert {"before_value-gaps", "after_value-gaps"} <= {*aspecta.plots.charts(tmp_path / "out")}
 
 
 def test_a_gap_has_welchs_interval_and_a_wider_one_where_a_side_holds_nothing():

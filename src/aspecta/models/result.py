@@ -21,7 +21,9 @@ from aspecta.models.model import Model
 from aspecta.models.ranking import Metrics
 from aspecta.models.recipes import TrainingSettings
 from aspecta.models.storage import FORMAT_VERSION, read_weights, stored_files, write_model
+from aspecta.results.charts import Chart, Mark, Scale, Series
 from aspecta.results.display import Section
+from aspecta.results.exhibits import Exhibit
 from aspecta.results.result import Result, write_json
 
 RECORD = "embedding.json"
@@ -107,6 +109,15 @@ class Embedding(Model, Result):
         header = ("split", "triples", "MRR", "Hits@1", "Hits@3", "Hits@10")
         ranks = [Section("Filtered link prediction", header, rows)] if rows else []
         return [Section(title, note=about), *ranks]
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        history = self.record.history
+        points = [check.epoch for check in history], [check.mrr for check in history]
+        marks = [Mark("line", *points), Mark("dots", *points)]
+        sides = Scale("epoch", 0), Scale("MRR on validation triples", 0)
+        chart = Chart("training", f"Training of {self.name}", *sides, marks, [Series("")])
+        return [*[chart] * bool(history), *super().exhibits]
 
     def to_json(self) -> dict[str, Any]:
         record = asdict(self.record) | {

@@ -3,7 +3,7 @@
 A description holds every number and word of its chart, so that neither drawing computes any.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -102,7 +102,7 @@ def dot_chart(
     rows: Sequence[str],
     scale: Scale,
     dots: Sequence[Dots],
-    rules: Sequence[tuple[str, float]] = (),
+    rules: Mapping[str, Sequence[float]] | None = None,
     note: str = "",
 ) -> Chart:
     """Describe rows of dots with their intervals, the first row on top, and named dashed rules."""
@@ -114,8 +114,10 @@ def dot_chart(
         upwards = list(values)[::-1]
         texts = list(map(shown, upwards))
         marks.append(Mark("dots", upwards, heights, lane, intervals and intervals[::-1], texts))
-    marks += [Mark("rule", [at], series=len(dots) + n) for n, (_, at) in enumerate(rules)]
-    legend = [each.series for each in dots] + [Series(text, "muted", True) for text, _ in rules]
+    legend = [each.series for each in dots]
+    for text, places in (rules or {}).items():
+        marks += [Mark("rule", [place], series=len(legend)) for place in places]
+        legend.append(Series(text, "muted", open=True))
     return Chart(name, title, scale, _rows(rows), marks, legend, note)
 
 

@@ -43,7 +43,7 @@ class Result(ABC):
         """The charts and tables of its report: by default, the tables among its `sections`."""
         from aspecta.results.tables import Table
 
-        return [Table.of(each.title, each) for each in self.sections if each.header]
+        return [Table.of(each) for each in self.sections if each.header]
 
     @property
     def table(self) -> pl.DataFrame:

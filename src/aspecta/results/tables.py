@@ -66,16 +66,18 @@ class Table:
     kind: Literal["table"] = "table"
 
     @classmethod
-    def of(cls, name: str, section: Section) -> Table:
-        """Describe a table that the terminal shows."""
+    def of(cls, section: Section, name: str = "", title: str = "") -> Table:
+        """Describe a table that the terminal shows. A new `title` also replaces its note."""
         columns = []
-        for at, title in enumerate(section.header):
+        for at, heading in enumerate(section.header):
             values = [row[at] for row in section.rows]
             digits = 3 * any(isinstance(value, float) for value in values)
             if section.is_text(at):
                 values = ["; ".join(map(shown, v)) if isinstance(v, list) else v for v in values]
-            columns.append(Column(title, values, None if section.is_text(at) else digits))
-        return cls(name, section.title, columns, section.note)
+            columns.append(Column(heading, values, None if section.is_text(at) else digits))
+        return cls(
+            name or section.title, title or section.title, columns, "" if title else section.note
+        )
 
     def frame(self) -> pl.DataFrame:
         """Return the unrounded values, with two more columns for each interval."""

@@ -31,7 +31,7 @@ def samples(space: SpaceData, columns: slice, most: int) -> Ints:
     for part in matrices.blocks(labels, axis=1):
         for own, column in zip(rows[part], labels.T[part], strict=True):
             for side in (0, 1):
-                if (lacking := places - np.count_nonzero(column[own] == side)) > 0:
+                if (lacking := places - int(np.sum(column[own] == side))) > 0:
                     others = np.setdiff1d(np.flatnonzero(column == side), own, assume_unique=True)
                     added = sampling.shuffled(others, random, lacking)
                     commonest = np.bincount(column[own] - UNKNOWN).argmax() + UNKNOWN

@@ -197,9 +197,9 @@ def test_an_option_without_effect_is_refused(options, refused):
 def test_the_report_gets_figures_unrounded(tmp_path):
     result = aspecta.audit(planted.graph(), planted.vectors(1), **QUICK)
     result.save(tmp_path / "out")
-    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
-    data = json.loads(page.split('id="data">')[1].split("</script>")[0])
-    assert data["verdicts"] == result.verdicts.to_dicts()
+    aspecta.plots.save(tmp_path / "out", tmp_path / "figures")
+    [file] = (tmp_path / "figures").glob("*verdicts.csv")
+    assert pl.read_csv(file)["F1"].to_list() == result.verdicts["f1"].to_list()
 
 
 def test_a_record_of_other_triples_does_not_starve_the_baselines(caplog):

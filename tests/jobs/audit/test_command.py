@@ -108,11 +108,8 @@ def test_there_must_be_something_to_audit(run):
 
 
 @pytest.mark.parametrize("methods", ["linear", "kmeans"])
-def test_the_report_shows_clustering_only_if_it_ran(run, tmp_path, context, methods):
+def test_the_report_shows_clustering_only_if_it_ran(run, tmp_path, opened, methods):
     assert run(f"--vectors good/run1 --repeats 1 --methods {methods}").status == 0
-    with context.new_page() as page:
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto((tmp_path / "out/report.html").as_uri())
-        assert not errors and page.locator("#classification table").count() == 1
-        assert ("clustering" in page.inner_text("body").lower()) == (methods == "kmeans")
+    page = opened(tmp_path / "out")
+    assert page.locator("#classification table").count() == 1
+    assert ("clustering" in page.inner_text("body").lower()) == (methods == "kmeans")

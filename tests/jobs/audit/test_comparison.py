@@ -240,18 +240,16 @@ def test_finer_classes_are_judged_for_each_model_alone(tmp_path):
 
 
 @pytest.mark.parametrize("result", [rivals, checkpoints])
-def test_the_report_opens_with_the_comparison(result, tmp_path, context):
+def test_the_report_opens_with_the_comparison(result, tmp_path, opened):
     result().save(tmp_path / "out")
-    with context.new_page() as page:
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto((tmp_path / "out/report.html").as_uri())
-        assert page.inner_text("li b") == standings(result())[0][0]
-        assert page.locator("#comparisons tbody tr").count() == len(result().comparisons)
-        page.select_option("#task select", "storing trained facts")
-        assert "colour" in page.inner_text("#differences")
-        if result is checkpoints:
-            page.select_option("#trend select", "forgotten")
-            assert "size" in page.inner_text("#curve-name")
-            assert page.locator("#curve circle").count() == 5
-        assert not errors
+    page = opened(tmp_path / "out")
+    assert page.inner_text("li b") == standings(result())[0][0]
+    assert page.locator("#comparisons tbody tr").count() == len(result().comparisons)
+    option = page.locator("#comparison option", has_text="storing trained facts").first
+    page.select_option("#comparison select", option.inner_text())
+    assert "colour" in page.inner_text("#differences")
+    if result is checkpoints:
+        page.locator("#series tbody tr", has_text="forgotten").first.click()
+        assert "size" in page.inner_text("#row-name h2")
+        assert page.locator("#curve circle").count() == 5
+        assert len(aspecta.plots.charts(tmp_path / "out")) == len(aspecta.plots.charts(result()))

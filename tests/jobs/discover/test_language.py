@@ -54,6 +54,17 @@ def test_proposals_are_grounded_checked_and_compared(discover, model, world, tmp
     assert all(any(word in fact for fact in facts) for word in ("born in", "plays", "works at"))
 
 
+def test_the_report_says_what_is_the_models_word(discover, model, tmp_path, opened):
+    model.script(NAMES)
+    found = discover()
+    found.save(tmp_path / "out")
+    page = opened(tmp_path / "out")
+    assert page.get_by_role("heading", name="model-labelled").count() == 1
+    assert page.locator("#proposals tbody tr").count() == 3
+    assert "rejected" in page.locator("#proposals tr", has_text="aura").inner_text()
+    assert page.locator("#variance circle").count() == len(found.axes)
+
+
 def test_noise_keeps_nothing_whatever_the_model_says(discover, model, world):
     model.script(NAMES)
     found = discover(world.noise)

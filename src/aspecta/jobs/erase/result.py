@@ -8,11 +8,13 @@ import numpy as np
 import polars as pl
 
 from aspecta.compute.matrices import save_npy
-from aspecta.jobs.erase import attacks, findings
+from aspecta.jobs.erase import findings
+from aspecta.jobs.erase.exhibits import exhibits
 from aspecta.jobs.erase.saved import SavedEraser
 from aspecta.models.model import Model
 from aspecta.models.storage import write_model
 from aspecta.results.display import Section
+from aspecta.results.exhibits import Exhibit
 from aspecta.results.result import Answer, Result, write_json
 
 SOURCE_TABLE = "source_table.npy"
@@ -34,6 +36,10 @@ class Erased(Model, Result):
     @property
     def sections(self) -> Sequence[Section]:
         return self.figures.sections
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        return exhibits(self.figures.parts)
 
     def to_json(self) -> dict[str, Any]:
         return self.figures.to_json()
@@ -57,9 +63,8 @@ class Erased(Model, Result):
             "aspecta.jobs.erase",
             "erase.html",
             folder / "report.html",
+            self.exhibits,
             title=f"What was erased from {figures['name']}",
             figures=self.to_json(),
             findings=[(each.title, each.note) for each in findings.findings(figures)],
-            tables=findings.tables(figures, most=None),
-            limit=attacks.LIMIT,
         )

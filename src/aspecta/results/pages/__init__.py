@@ -12,7 +12,7 @@ from aspecta.results.pages.embedding import embedded
 
 
 def write_page(
-    package: str, template: str, path: Path, exhibits: Sequence[Exhibit], **context: Any
+    package: str, template: str, path: Path, exhibits: Sequence[Exhibit] = (), **context: Any
 ) -> None:
     """Render a template from `package`'s `templates` folder. It may extend `base.html`."""
     environment = Environment(

@@ -20,7 +20,7 @@ _ELEMENT = re.compile('<script type="application/json" id="exhibits">(.*?)</scri
 def embedded(exhibits: Sequence[Exhibit]) -> dict[str, Any]:
     """Return the page's JSON. What several `Each` hold is stored once, in `shared`."""
     places: dict[int, int] = {}
-    shared = []
+    shared: list[Any] = []
 
     def place(values: Any) -> int | None:
         if values is not None and id(values) not in places:

@@ -37,5 +37,5 @@ def values(relation: Row) -> list[Chart]:
 
 def _bars(name: str, title: str, rows: list[Row], unit: str, colour: str) -> list[Chart]:
     """Describe one chart, or none if there is nothing to count."""
-    counts = [(row["label"], row.get("count", row.get("members"))) for row in rows]
+    counts = [(row["label"], row["count" if "count" in row else "members"]) for row in rows]
     return [bar_chart(name, title, counts, unit, colour)] if rows else []

@@ -111,7 +111,7 @@ def _inferred(space: SpaceData, hidden: pl.DataFrame) -> Chart:
         list(table["name"]),
         Scale("AUC on hidden facts, with its 95% interval", 0.4, 1),
         _dots(table, series),
-        [("chance", 0.5)],
+        {"chance": [0.5]},
         which * (len(hidden) > _ROWS),
     )
 

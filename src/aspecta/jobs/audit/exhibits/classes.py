@@ -185,7 +185,7 @@ def _precision(curves: pl.DataFrame) -> Chart:
         "SDType: precision against recall",
         Scale("recall", 0, 1),
         Scale("precision", 0, 1),
-        [Mark("line", *line, at) for at, line in enumerate(lines)],
+        [Mark("line", x, y, at) for at, (x, y) in enumerate(lines)],
         [Series.numbered(label, at) for at, label in enumerate(each["label"])],
     )
 

@@ -25,7 +25,7 @@ def comparisons(audit: AuditTables) -> Panel:
     ]
     scale = Scale(f"mean {_AUC}", 0.5, 1)
     chart = dot_chart(
-        "standings", "Each model at each task", sources, scale, dots, [("chance", 0.5)]
+        "standings", "Each model at each task", sources, scale, dots, {"chance": [0.5]}
     )
     table = audit.comparisons.with_columns(pl.col("task").replace(DOING), pair=_PAIR)
     columns = [

@@ -80,7 +80,7 @@ function tableElement(table, picking) {
     ];
   }
 
-  return el("div", { id: name, class: columns.length > 3 ? "table wide" : "table" },
+  return el("div", { id: name, class: columns.length > 4 ? "table wide" : "table" },
     el("div", { class: "controls" }, el("h3", { class: "grow" }, table.title), long && search),
     table.note && el("p", { class: "muted small" }, table.note),
     live({}, () => [sort(), filter(), page, printing, picking?.picked()], draw), tableActions(table, rows));

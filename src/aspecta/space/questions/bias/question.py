@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from aspecta.results.display import Section
 from aspecta.results.result import Answer
 from aspecta.space.data import SpaceData
 from aspecta.space.questions.bias.leans import leans
+
+if TYPE_CHECKING:
+    from aspecta.results.exhibits import Exhibit
 
 _TOLD = 20
 
@@ -27,6 +30,12 @@ class Bias(Answer):
     def sections(self) -> list[Section]:
         return [replace(section, rows=section.rows[:_TOLD]) for section in self.shown]
 
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        from aspecta.space.questions.bias.exhibits import exhibits
+
+        return exhibits(self.parts, self.shown)
+
     def _write(self, folder: Path) -> None:
         from aspecta.results.pages import write_page
 
@@ -35,10 +44,9 @@ class Bias(Answer):
             "aspecta.space",
             "bias.html",
             folder / "report.html",
+            self.exhibits,
             title=f"Bias by {self.sensitive} in {self.space}",
             findings=[(each.title, each.note) for each in self.shown if not each.header],
-            tables=[each for each in self.shown if each.rows],
-            figures=self.to_json(),
         )
 
 
