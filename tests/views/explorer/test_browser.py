@@ -386,7 +386,7 @@ def test_an_axis_stands_beside_its_controls(visit, people):
 
 def test_a_predicted_link_opens_to_its_reasons(visit, with_model):
     page = visit(with_model.url, entity="Ada")
-    press(page, "Links")
+    press(page, "Predictions")
     page.get_by_label("Relation to predict").select_option("speaks")
     first = page.locator("#links li").first
     expect(first).to_contain_text("<b>French</b> the graph states it")

@@ -6,7 +6,7 @@ import { follow } from "./server.js";
 import { about, axisNamed, hasModel, linkInto, space, spaceWith } from "./space.js";
 import { get, go, watch } from "./view.js";
 
-const TABS = { neighbours: "Neighbours", profile: "Profile", facts: "Facts", ...(hasModel && { links: "Links" }) };
+const TABS = { neighbours: "Neighbours", profile: "Profile", facts: "Facts", ...(hasModel && { links: "Predictions" }) };
 const GROUPS = [["Stated in the graph", "known", "blue"], ["Inferred: the graph does not state it", "inferred", "green"]];
 const FOLDED = [["Inferred not to hold", "inferred not"], ["Not stated: the graph lists other values", "not stated"]];
 const HINTS = [
