@@ -18,8 +18,6 @@ const show = (id, ...children) => document.getElementById(id).replaceChildren(..
 const score = (value) => (value == null ? "–" : value.toFixed(2).replace("-0.00", "0.00"));
 const count = (value) => value.toLocaleString("en");
 const dot = (colour) => el("span", { class: "dot", style: `background:var(--${colour})` });
-const legend = (entries) =>
-  el("div", { class: "legend" }, entries.map(([colour, text]) => el("span", {}, dot(colour), text)));
 
 // Attributes for a row that a click or Enter picks.
 function pickable(kind, picked, pick) {
