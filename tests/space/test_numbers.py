@@ -11,6 +11,7 @@ import aspecta
 from aspecta.aspects.units import number_text
 from aspecta.base.sizes import resized
 from aspecta.stats.correlation import spearman
+from aspecta.views.explorer import colours, members, planes, sampling
 
 SIZE, STATED = 700, 600
 TYPO, SWAPPED = 3, 4
@@ -218,6 +219,19 @@ def test_steering_goes_past_the_examples_own_number(people, space):
             assert days.min() > -slack and days.mean() > 500
     with pytest.raises(aspecta.InputError, match="Nothing tells the luck of p650"):
         space.similar("p650", more="luck")
+
+
+def test_the_explorer_shows_numbers_in_their_units_in_a_sample_too(people, space):
+    with resized(explorer_members=300):
+        shown = sampling.showable(space)
+    rows = rows_of({"id": shown.coordinates.ids})
+    ages = planes.Planes(shown).get("axes", "age", "club0").points[0]
+    assert np.median(np.abs(ages - people.age[rows])) < 1.3
+    legend, codes = colours.by_relation(shown, "age")
+    assert legend["legend"][-1]["members"] == sum(row >= STATED for row in rows)
+    assert np.all(np.diff([np.median(people.age[rows][codes == band]) for band in range(5)]) > 0)
+    values = {row["axis"]: row["value"] for row in members.entity(space, 650)["profile"]}
+    assert values["joined"] == str(people.joined[650]) and "80% range" in values["age"]
 
 
 def test_an_aspect_file_gives_a_number_or_its_ranges(people, tmp_path):

@@ -9,6 +9,7 @@ import polars as pl
 
 from aspecta.compute import matrices
 from aspecta.compute.arrays import UNKNOWN, Floats, Ints
+from aspecta.space.controls import QUALITY
 from aspecta.space.data import SpaceData
 from aspecta.stats import sampling
 from aspecta.stats.neighbours import smallest
@@ -105,7 +106,7 @@ def telling_axes(space: SpaceData) -> list[int]:
     """Two axes to show first: well learnt, held by many, and of two relations if possible."""
     rarer = pl.min_horizontal("positives", "negatives")
     ranked = space.axes.with_row_index().sort(
-        (pl.col("kappa") * (0.5 + pl.col("kappa_unseen").fill_null(0))) ** 3 * rarer,
+        (QUALITY * (0.5 + pl.col("kappa_unseen").fill_null(0))) ** 3 * rarer,
         descending=True,
         nulls_last=True,
         maintain_order=True,

@@ -9,7 +9,9 @@ import polars as pl
 from starlette.datastructures import QueryParams
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
+from aspecta.aspects.kinds import NUMBER, YES_NO_NAME
 from aspecta.aspects.selection import marked_names
+from aspecta.aspects.units import error_text
 from aspecta.base.errors import InputError
 from aspecta.compute.arrays import Bools, Floats
 from aspecta.formats import read_graph
@@ -28,6 +30,7 @@ _MENU_WIDTH = 26
 _AXIS_COLUMNS = (
     *("name", "relation", "relation_label", "value_label", "at_chance", "reading"),
     *("kappa", "kappa_untrained", "kappa_unseen", "auc_unseen", "auc_graph", "against_graph"),
+    *("kind", "spearman", "spearman_untrained", "spearman_graph"),
 )
 
 
@@ -61,10 +64,17 @@ class Answers:
         self._links = links
 
     def axes(self, _: QueryParams) -> Response:
-        axes = self.space.axes
+        axes = self.space.axes.with_columns(
+            value_label=pl.when(kind=NUMBER).then("name").otherwise("value_label"),
+            stated_as=YES_NO_NAME,
+        )
         values = pl.Series(short_names(axes["value_label"], _MENU_WIDTH))
         table = axes.select(
             *_AXIS_COLUMNS,
+            "stated_as",
+            error=pl.Series(
+                [error_text(*own) for own in axes["error", "unit"].rows()], dtype=pl.String
+            ),
             marked=marked_names(axes),
             short=pl.when(pl.col("name").str.len_chars() <= _MENU_WIDTH)
             .then("name")

@@ -5,23 +5,28 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from aspecta.aspects.kinds import NUMBER
 from aspecta.aspects.selection import marked_names
 from aspecta.base.errors import InputError
 from aspecta.compute import matrices
 from aspecta.compute.arrays import UNKNOWN, Ints
 from aspecta.results.display import short_names
+from aspecta.space.numbers import Number
 from aspecta.space.space import Space
 from aspecta.stats.verdicts import CHANCE
 
 Legend = dict[str, Any]
 
 _VALUE_COLOURS = ("blue", "orange", "green", "purple", "red", "cyan", "gold", "pink")
+_BAND_COLOURS = ("blue", "cyan", "green", "gold", "red")
 _LEGEND_WIDTH = 40
 
 
 def by_axis(space: Space, name: str) -> tuple[Legend, Ints]:
     """What the graph says of each member; where it is silent, what can be inferred."""
     axis = space.axis_position(name)
+    if axis in space.scales:
+        return _by_number(Number(space, axis))
     labels = matrices.column(space.labels, axis)
     codes = np.where(labels == UNKNOWN, 4, 1 - labels)
     rows, chances = space.inference.of_axis(axis, labels)
@@ -43,6 +48,8 @@ def by_relation(space: Space, relation: str) -> tuple[Legend, Ints]:
     axes = space.axes.with_row_index().filter(relation=relation)
     if axes.is_empty():
         raise InputError(f"{space.name} has no relation {relation!r}. Choose another colour.")
+    if len(numbers := axes.filter(kind=NUMBER)):
+        return _by_number(Number(space, numbers["index"][0]))
     axes = axes.with_columns(short=pl.Series(short_names(axes["value_label"], _LEGEND_WIDTH)))
     shown = axes.sort("positives", descending=True, maintain_order=True).head(len(_VALUE_COLOURS))
     labels = matrices.columns(space.labels, shown["index"])
@@ -57,6 +64,18 @@ def by_relation(space: Space, relation: str) -> tuple[Legend, Ints]:
     note = "Those with several values count under the rarest." if overlap else ""
     entries += [("another value", spare), ("not stated", "grey")]
     return _counted(f"{shown['relation_label'][0]}, as the graph states it", entries, codes, note)
+
+
+def _by_number(number: Number) -> tuple[Legend, Ints]:
+    """The stated values in bands of about equal size, from cold to warm."""
+    stated, bands = number.stated, len(_BAND_COLOURS)
+    starts = np.unique(np.nanquantile(stated, np.arange(bands) / bands, method="higher"))
+    codes = np.where(np.isnan(stated), len(starts), starts.searchsorted(stated, "right") - 1)
+    entries = [
+        (f"from {number.text(at)}", own) for at, own in zip(starts, _BAND_COLOURS, strict=False)
+    ]
+    title = f"{number.axis['name']}, as the graph states it"
+    return _counted(title, [*entries, ("not stated", "grey")], codes, "")
 
 
 def _counted(

@@ -14,6 +14,7 @@ from aspecta.compute.arrays import UNKNOWN, Bools, Floats, Ints, row_blocks, str
 from aspecta.data.vectors import Vectors
 from aspecta.formats.spreadsheet import guarded_frame
 from aspecta.space.space import Space
+from aspecta.space.units import to_units
 from aspecta.stats.agreement import fisher_tail
 from aspecta.views.explorer.members import named
 
@@ -114,7 +115,7 @@ def as_csv(space: Space, selected: Bools) -> Iterator[bytes]:
 def _table(space: Space, rows: Ints) -> pl.DataFrame:
     return Vectors(
         space.coordinates.ids.take(rows),
-        matrices.gather(space.left_out, rows),
+        to_units(matrices.gather(space.left_out, rows), space.scales),
         columns=marked_names(space.axes).to_list(),
         labels=space.member_labels.gather(rows),
     ).to_polars()

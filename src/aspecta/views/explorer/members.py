@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from aspecta.compute.arrays import Floats, Ints
+from aspecta.space.numbers import RANGE, Number
 from aspecta.space.questions.explain import profile
 from aspecta.space.questions.query import Query
 from aspecta.space.questions.similar import compared, nearest_originals
@@ -27,8 +28,12 @@ def entity(space: Space, row: int) -> dict[str, Any]:
     member = named(space, np.array([row]))[0]
     sources = space.axes.select(axis="name", source=space.inference.axes["source"])
     axes = profile(space, row).join(sources, on="axis", maintain_order="left")
+    numbers = (Number(space, column, np.array([row])) for column in space.scales)
+    values = {number.axis["name"]: _number_text(number) for number in numbers}
+    value = pl.col("axis").replace_strict(values, default=None, return_dtype=pl.String)
+    axes = axes.select("axis", "probability", "status", "reason", "source", value=value)
     return member | {
-        "profile": axes.select("axis", "probability", "status", "reason", "source").to_dicts(),
+        "profile": axes.to_dicts(),
         **_facts(space, member["id"]),
     }
 
@@ -47,6 +52,13 @@ def neighbours(space: Space, name: str, factors: Floats, k: int) -> list[dict[st
 
 def original_neighbours(space: Space, name: str, k: int) -> list[dict[str, Any]]:
     return nearest_originals(space, Query.of(space, [name]), k).to_dicts()
+
+
+def _number_text(number: Number) -> str | None:
+    stated, estimate, low, high = number.table.row(0)
+    if stated is not None or estimate is None:
+        return number.text(stated)
+    return f"{number.text(None, estimate)} ({RANGE} {number.range_text(low, high)})"
 
 
 def _facts(space: Space, id_: str) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from aspecta.compute import matrices
 from aspecta.compute.arrays import Bools, Floats, Ints, strided
 from aspecta.space.charts import sample
 from aspecta.space.space import Space
+from aspecta.space.units import to_units
 from aspecta.stats.principal import Principal
 
 _FITTED = 10_000
@@ -65,7 +66,8 @@ class Planes:
             raise InputError(f"Unknown plane {kind!r}. Choose axes, pca or original.")
         space = self._space
         columns = [space.axis_position(name) for name in (x, y)]
-        points = np.ascontiguousarray(matrices.columns(space.left_out, columns).T)
+        scales = {side: space.scales[at] for side, at in enumerate(columns) if at in space.scales}
+        points = np.ascontiguousarray(to_units(matrices.columns(space.left_out, columns), scales).T)
         holders = matrices.columns(space.labels, columns).T == 1
         return Plane(points, marked_names(space.axes).gather(columns).to_list(), holders)
 

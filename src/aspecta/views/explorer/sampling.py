@@ -12,6 +12,7 @@ from aspecta.compute.arrays import Ints
 from aspecta.data.vectors import Vectors
 from aspecta.space.charts import sample
 from aspecta.space.space import Space
+from aspecta.space.units import InUnits
 
 _FEWEST_HOLDERS = 25
 
@@ -24,7 +25,7 @@ def showable(space: Space) -> Space:
         f"{space.name} has {space.members:,} members, so the explorer shows {most:,} of "
         "them, nearly all drawn at random. `aspecta similar` searches all."
     )
-    rows, whole = _sample_with_holders(space, most), space.coordinates
+    rows, whole = _sample_with_holders(space, most), space.scores
     coordinates = Vectors(
         whole.ids.take(rows),
         matrices.copied(whole.matrix, "C", rows),
@@ -33,11 +34,11 @@ def showable(space: Space) -> Space:
     )
     by_axis: dict[str, Any] = {
         name: matrices.copied(getattr(space, name), "F", rows)
-        for name in ("left_out", "labels", "unseen")
+        for name in ("left_out", "labels", "unseen", *["numbers"] * bool(space.scales))
     }
     return replace(
         space,
-        coordinates=coordinates,
+        coordinates=InUnits.of(coordinates, space.scales),
         held_out=space.held_out[rows],
         index=None,
         saved_inference=None,

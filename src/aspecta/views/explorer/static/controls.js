@@ -14,6 +14,10 @@ const AGAINST_GRAPH = { better: " (surely lower)", worse: " (surely higher)", "a
 // An axis's figures, each beside its control.
 export function figures(axis) {
   const given = (text, value) => (value == null ? "" : `${text} ${score(value)}`);
+  if (axis.kind === "number") {
+    return given("Spearman", axis.spearman) + given(", untrained", axis.spearman_untrained)
+      + given(", bare graph", axis.spearman_graph) + (axis.error ? ` · median error ${axis.error}` : "");
+  }
   return given("κ", axis.kappa) + given(", untrained", axis.kappa_untrained) + given(", unseen", axis.kappa_unseen)
     + given(" · hidden facts: AUC", axis.auc_unseen) + given(", bare graph", axis.auc_graph) + (AGAINST_GRAPH[axis.against_graph] ?? "");
 }

@@ -23,9 +23,9 @@ function profile(entity) {
   const bar = (probability, colour) => probability !== null && [
     el("span", { class: "track" }, el("i", { style: `width:${100 * probability}%;background:var(--${colour})` })),
     el("span", {}, percent(probability))];
-  const rows = (chosen, colour) => el("div", { class: "bars" }, chosen.map(({ axis, probability, source }) =>
+  const rows = (chosen, colour) => el("div", { class: "bars" }, chosen.map(({ axis, probability, source, value }) =>
     el("div", pickable(probability === null ? "bar plain" : "bar", false, () => go({ colour: `axis:${axis}` })),
-      el("span", {}, axisName(axisNamed.get(axis)),
+      el("span", {}, axisName(axisNamed.get(axis), value ? `${axis}: ${value}` : axis),
         probability === null ? colour === "blue" && el("small", {}, `axis: ${axisNamed.get(axis).reading}`) : source && el("small", {}, `from the ${source}`)),
       bar(probability, colour))));
   const folded = (title, chosen, content) =>

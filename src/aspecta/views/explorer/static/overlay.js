@@ -8,19 +8,22 @@ function ticks(low, high, pixels) {
   return Array.from({ length }, (_, index) => +((first + index) * step).toPrecision(10));
 }
 
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 6 });
+const tickText = (value) => (Math.abs(value) < 1e4 ? value : compact.format(value));
+
 export function drawGrid({ left, right, bottom, top, width, height, toPixel }) {
-  // On an axis, zero is the probe's threshold.
-  const kind = (value) => (value === 0 && scene.points.plane.plane === "axes" ? "threshold" : null);
+  // On a yes/no axis, zero is the probe's threshold.
+  const kind = (value, side) => (value === 0 && scene.points.thresholds[side] ? "threshold" : null);
   show("grid",
     ticks(left, right, width).flatMap((value) => {
       const [x] = toPixel([value, 0]);
-      return [el("line", { x1: x, x2: x, y1: 0, y2: height, class: kind(value) }),
-        el("text", { x, y: height + 15, "text-anchor": "middle" }, value)];
+      return [el("line", { x1: x, x2: x, y1: 0, y2: height, class: kind(value, 0) }),
+        el("text", { x, y: height + 15, "text-anchor": "middle" }, tickText(value))];
     }),
     ticks(bottom, top, height).flatMap((value) => {
       const [, y] = toPixel([0, value]);
-      return [el("line", { x1: 0, x2: width, y1: y, y2: y, class: kind(value) }),
-        el("text", { x: -6, y: y + 4, "text-anchor": "end" }, value)];
+      return [el("line", { x1: 0, x2: width, y1: y, y2: y, class: kind(value, 1) }),
+        el("text", { x: -6, y: y + 4, "text-anchor": "end" }, tickText(value))];
     }));
 }
 

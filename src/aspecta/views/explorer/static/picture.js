@@ -86,13 +86,14 @@ function showColours(answer) {
 
 function showPoints({ buffer, start, titles, bounds, bulk }, query) {
   const [xs, ys] = [0, 1].map((side) => new Float32Array(buffer, start + 4 * side * space.members, space.members));
-  ["x", "y"].forEach((side, index) => {
+  const thresholds = ["x", "y"].map((side, index) => {
     const axis = axes.find(({ marked }) => marked === titles[index]);
     show(`${side}-title`, axis ? axisName(axis) : el("span", { class: "axis" }, titles[index]));
     show(`${side}-figures`, axis ? [el("small", {}, axis.reading), el("small", {}, figures(axis))] : []);
+    return axis?.kind === "yes/no";
   });
-  byId("dashes").hidden = query.plane !== "axes";
-  repaint({ points: { xs, ys, titles, bounds, bulk, plane: query } });
+  byId("dashes").hidden = !thresholds.includes(true);
+  repaint({ points: { xs, ys, titles, bounds, bulk, thresholds, plane: query } });
 }
 
 // An old picture must not stay under controls that name another.

@@ -36,7 +36,7 @@ function difference(found, selected) {
   const side = (name, having, all, colour) => el("div", { class: "share" }, el("span", {}, name),
     el("span", { class: "track" }, el("i", { style: `width:${(100 * having) / all}%;background:var(--${colour})` })),
     el("span", {}, `${count(having)} of ${count(all)}`), el("b", {}, percent(having / all)));
-  return el("div", { class: "difference" }, axisName(axes[found.axis]),
+  return el("div", { class: "difference" }, axisName(axes[found.axis], axes[found.axis].stated_as),
     side("here", found.here, selected, "blue"), side("elsewhere", found.elsewhere, space.members - selected, "slate"), unstated(found));
 }
 
