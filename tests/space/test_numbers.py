@@ -234,6 +234,18 @@ def test_the_explorer_shows_numbers_in_their_units_in_a_sample_too(people, space
     assert values["joined"] == str(people.joined[650]) and "80% range" in values["age"]
 
 
+def test_a_space_of_numbers_alone_has_a_report_and_answers(people, tmp_path):
+    space = people.fit(probe="linear", min_share=0.5)
+    assert set(space.axes["kind"]) == {"number"}
+    space.save(tmp_path / "space")
+    page = (tmp_path / "space" / "report.html").read_text()
+    assert (
+        "The vectors order 3 of 4 numbers well" in page and "Far outliers are left out: 1" in page
+    )
+    assert rows_of(space.review(check=True).wrong_numbers) == [TYPO, SWAPPED]
+    assert "high" in space.cluster(2).clusters["name"].str.join().item()
+
+
 def test_an_aspect_file_gives_a_number_or_its_ranges(people, tmp_path):
     file = tmp_path / "aspects.toml"
     entry = '[[aspect]]\nrelation = "age"\n'
@@ -252,6 +264,7 @@ def test_an_aspect_file_gives_a_number_or_its_ranges(people, tmp_path):
 
 def test_an_estimate_has_no_more_digits_than_it_deserves():
     assert number_text(123456.789, None, error=2000) == "123,000"
+    assert number_text(1.989e30, None, error=2e28) == "1.99e+30"
     assert number_text(0.123456, None, error=0.02) == "0.12"
     assert number_text(1990.9, "year", error=3) == "1990"
     assert number_text(1990.5, "year", error=0.2) == "1990-07"

@@ -22,6 +22,8 @@ def number_text(number: float, unit: str | None, error: float = 0) -> str:
     if unit == YEAR:
         return str(floor(number))
     number = float(f"{round(number, -floor(log10(error))) if error else number:z.12g}")
+    if number and not 1e-6 <= abs(number) < 1e15:
+        return f"{number:.12g}"
     # Smaller numbers may be years, which take no separator.
     return f"{number:,}".removesuffix(".0") if abs(number) >= 10_000 else in_full(number)
 

@@ -35,6 +35,7 @@ BETTER, AS_WELL, WORSE, AT_CHANCE = "better", "as well", "worse", "at chance"
 NOT_INFERRED = "stored but not inferred"
 QUALITY = pl.coalesce("kappa", "spearman")
 """The figure behind an axis's verdict."""
+UNTRAINED = pl.coalesce("kappa_untrained", "spearman_untrained")
 IS_GOOD = pl.col("verdict").is_in(["strong", "good"])
 _USEFUL_AUC = 0.8
 

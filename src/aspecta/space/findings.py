@@ -8,7 +8,15 @@ from aspecta.aspects.kinds import NUMBER, YES_NO
 from aspecta.aspects.units import error_text
 from aspecta.results.display import Section, counted, score
 from aspecta.space.charts import by_relation
-from aspecta.space.controls import AS_WELL, AT_CHANCE, BETTER, IS_GOOD, NOT_INFERRED, WORSE
+from aspecta.space.controls import (
+    AS_WELL,
+    AT_CHANCE,
+    BETTER,
+    IS_GOOD,
+    NOT_INFERRED,
+    UNTRAINED,
+    WORSE,
+)
 from aspecta.space.data import SpaceData, SpacesData
 from aspecta.stats.verdicts import GRADES
 
@@ -67,8 +75,7 @@ def overview(spaces: SpacesData) -> list[Section]:
     if len(spaces) == 1:
         [space] = spaces.values()
         return [_axes_overview(space), *[_numbers_overview(space)] * bool(space.scales)]
-    untrained = pl.coalesce("kappa_untrained", "spearman_untrained")
-    counts = pl.len(), IS_GOOD.sum(), pl.when(untrained.count() > 0).then(_good(untrained).sum())
+    counts = pl.len(), IS_GOOD.sum(), pl.when(UNTRAINED.count() > 0).then(_good(UNTRAINED).sum())
     rows = [
         (s.name, s.members, *s.axes.select(*counts, pl.median("kappa")).row(0))
         for s in list(spaces.values())[:_SPACES_SHOWN]

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from aspecta.compute import matrices
 from aspecta.compute.arrays import Floats
 from aspecta.data.ids import Ids
@@ -13,9 +15,10 @@ from aspecta.probes.scale import Scale
 
 def to_units(scores: Floats, scales: Mapping[int, Scale]) -> Floats:
     """Overwrite the numbers' columns of a matrix of decision values with their estimates."""
+    largest = float(np.finfo(scores.dtype).max)
     for part in matrices.blocks(scores) if scales else ():
         for column, scale in scales.items():
-            scores[part, column] = scale.estimate(scores[part, column])
+            scores[part, column] = scale.estimate(scores[part, column]).clip(-largest, largest)
     return scores
 
 

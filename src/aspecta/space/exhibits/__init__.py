@@ -3,15 +3,17 @@
 import numpy as np
 import polars as pl
 
+from aspecta.aspects.kinds import YES_NO
 from aspecta.compute.threads import parallel_map
 from aspecta.results.display import counted
 from aspecta.results.exhibits import Choice, Exhibit, Panel
 from aspecta.results.tables import Column, Table, column
 from aspecta.space import charts
-from aspecta.space.controls import IS_GOOD
+from aspecta.space.controls import IS_GOOD, UNTRAINED
 from aspecta.space.data import SpaceData, SpacesData
 from aspecta.space.exhibits import members, quality
 from aspecta.space.exhibits.neighbours import neighbours_panel
+from aspecta.space.exhibits.numbers import numbers_panel
 from aspecta.space.exhibits.profile import profile_panel
 from aspecta.space.findings import Summary
 from aspecta.stats.verdicts import GRADES
@@ -37,31 +39,32 @@ def _panels(space: SpaceData, points: int) -> list[Exhibit]:
         *members.projections(space, slice(None), points, partners if len(axes) > 1 else None),
         Panel("", members.extremes(space)),
     ]
+    yes_no = axes.filter(kind=YES_NO)
     return [
-        quality.controls_panel(space),
+        *([quality.controls_panel(space)] if len(yes_no) else []),
+        *([numbers_panel(space, points)] if space.scales else []),
         Panel(
             f"Axes of {space.name} ({counted(space.members, 'member')})",
             [Choice("axis", list(axes["name"]), [each_axis], quality.axes_table(axes), telling)],
             "κ is 1 for perfect agreement with the graph and 0 for chance. Pick an axis to see it.",
         ),
-        Panel("By relation", [quality.relations_table(axes)]),
+        *([Panel("By relation", [quality.relations_table(yes_no)])] if len(yes_no) else []),
         neighbours_panel(space),
         profile_panel(space.name, space.origin["classes"], space.origin["relations"]),
     ]
 
 
 def _classes(spaces: SpacesData, likeness: str) -> Table:
-    untrained = pl.col("kappa_untrained")
     counts = pl.concat(
         space.axes.select(
             pl.len().alias("axes"),
             IS_GOOD.sum().alias("good"),
-            pl.when(untrained.count() > 0)
-            .then((untrained >= GRADES["good"]).sum())
+            pl.when(UNTRAINED.count() > 0)
+            .then((GRADES["good"] <= UNTRAINED).sum())
             .alias("good untrained"),
             pl.sum("at_chance"),
             pl.median("kappa").alias("median κ"),
-            untrained.median().alias("median κ untrained"),
+            pl.median("kappa_untrained").alias("median κ untrained"),
         )
         for space in spaces.values()
     )

@@ -1,7 +1,9 @@
 """Charts and tables of where members fall on an axis, described for many axes at once."""
 
 import numpy as np
+import polars as pl
 
+from aspecta.aspects.kinds import YES_NO_NAME
 from aspecta.aspects.selection import marked_names
 from aspecta.compute import matrices
 from aspecta.compute.arrays import UNKNOWN, Ints
@@ -17,6 +19,10 @@ _LABELS = {"unknown": "grey", "does not have it": "orange", "has it": "blue"}
 _THRESHOLD = Series("threshold: beyond it, the probe says yes", "ink", open=True)
 
 
+def _names(space: SpaceData) -> pl.Series:
+    return marked_names(space.axes.with_columns(name=YES_NO_NAME))
+
+
 def distribution(space: SpaceData, columns: slice) -> Chart:
     """Describe a histogram of those with the aspect, of those without, and of the unknown."""
     low, high, counts = charts.histograms(space.left_out[:, columns], space.labels[:, columns])
@@ -28,7 +34,7 @@ def distribution(space: SpaceData, columns: slice) -> Chart:
     ]
     return Chart(
         "histogram",
-        Each(marked_names(space.axes)[columns].to_list()),
+        Each(_names(space)[columns].to_list()),
         Scale("coordinate, from a fit without the member"),
         Scale("share of the group", 0),
         [
@@ -56,7 +62,7 @@ def projections(
     rows = charts.samples(space, columns, most)
     pool, places = np.unique(rows, return_inverse=True)
     labels, scores = (matrices.gather(each, pool) for each in (space.labels, space.left_out))
-    own, all_names = np.arange(len(space.axes))[columns, None], marked_names(space.axes)
+    own, all_names = np.arange(len(space.axes))[columns, None], _names(space)
     names, groups = all_names[columns].to_list(), labels[places, own] - UNKNOWN
     legend = [Series("unknown", "grey"), Series("not so", "orange"), Series(Each(names))]
     if partners:

@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from aspecta.aspects.kinds import YES_NO
 from aspecta.aspects.selection import marked_names
 from aspecta.results.charts import Chart, Dots, Mark, Scale, Series, dot_chart
 from aspecta.results.display import counted
@@ -15,12 +16,14 @@ from aspecta.space.data import SpaceData
 from aspecta.stats.verdicts import CHANCE, GRADES, UNMEASURED
 
 _ROWS = 12
-_VERDICTS = dict(zip(GRADES, ("green", "blue", "", "orange"), strict=True))
+_GRADES = dict(zip(GRADES, ("green", "blue", "", "orange"), strict=True))
+VERDICT_BADGES = _GRADES | {CHANCE: "red", UNMEASURED: ""}
 _AGAINST_GRAPH = {BETTER: "green", AS_WELL: "blue", AT_CHANCE: "grey", WORSE: "red"}
 _AXIS_COLUMNS: dict[str, dict[str, Any]] = {
     "name": {"title": "axis"},
-    "verdict": {"badges": _VERDICTS | {CHANCE: "red", UNMEASURED: ""}},
+    "verdict": {"badges": VERDICT_BADGES},
     "kappa": {"title": "κ"},
+    "spearman": {"title": "Spearman"},
     "kappa_untrained": {"title": "κ untrained"},
     "kappa_unseen": {"title": "κ unseen"},
     "auc_unseen": {"title": "AUC unseen"},
@@ -50,7 +53,12 @@ _RELATION_COLUMNS = {
 
 def axes_table(axes: pl.DataFrame) -> Table:
     columns = [column(axes, key, **how) for key, how in _AXIS_COLUMNS.items() if axes[key].count()]
-    return Table("axes", "Each axis, with 95% intervals", columns, sort="κ")
+    return Table(
+        "axes",
+        "Each axis, with 95% intervals",
+        columns,
+        sort="κ" if axes["kappa"].count() else None,
+    )
 
 
 def relations_table(axes: pl.DataFrame) -> Table:
@@ -66,7 +74,7 @@ def relations_table(axes: pl.DataFrame) -> Table:
 
 def controls_panel(space: SpaceData) -> Panel:
     """Describe the commonest axes one by one, after all of them at once if there are more."""
-    axes, parts = space.axes, []
+    axes, parts = space.axes.filter(kind=YES_NO), []
     hidden = axes.drop_nulls(["auc_unseen", "auc_graph"])
     if len(axes) > _ROWS and axes["kappa_untrained"].count():
         parts.append(_all_stored(axes.drop_nulls(["kappa", "kappa_untrained"])))
@@ -81,20 +89,21 @@ def controls_panel(space: SpaceData) -> Panel:
 
 def stored(space: SpaceData, most: int) -> Chart:
     """Describe κ beside its controls, for the axes that the most members have."""
-    table = _commonest(space.axes.drop_nulls("kappa"), "positives", most, "kappa")
+    axes = space.axes.filter(kind=YES_NO)
+    table = _commonest(axes.drop_nulls("kappa"), "positives", most, "kappa")
     series = {
         "kappa": Series("κ"),
         "kappa_untrained": Series("κ of untrained vectors", "muted", open=True),
         "kappa_unseen": Series("κ on unseen facts", "orange"),
     }
-    which = f"The {len(table)} of {len(space.axes):,} axes that the most members have."
+    which = f"The {len(table)} of {len(axes):,} axes that the most members have."
     return dot_chart(
         "stored",
         f"What is stored: {space.name}",
         list(marked_names(table)),
         Scale("Cohen's κ, with its 95% interval", 0, 1),
         _dots(table, series),
-        note=which * (len(space.axes) > most),
+        note=which * (len(axes) > most),
     )
 
 

@@ -66,8 +66,8 @@ def _gaps(number: Number) -> Floats:
     """
     values = number.table.to_numpy().T
     unit = np.nanmin(np.abs(values[0, values[0] != 0]))
-    gaps = []
-    for stated, estimate, low, high in (values, np.arcsinh(values / unit)):
+    logarithms, gaps = np.sign(values) * (np.log(np.abs(values) + unit) - np.log(unit)), []
+    for stated, estimate, low, high in (values, logarithms):
         errors = np.abs(stated - estimate)
         usual = np.median(errors[errors > 0]) if (errors > 0).any() else 1
         reach = np.where(stated > estimate, high - estimate, estimate - low)

@@ -60,7 +60,7 @@ function chartSvg(chart, width, paint) {
     ? bottom - Math.round(value) * (rowHeight + gap) - (0.5 + value - Math.round(value)) * rowHeight : bottom - height * up.share(value));
 
   const grid = (d) => stroke(d, { colour: "line" }, { "stroke-width": 1 });
-  const tick = (value) => value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 4 });
+  const tick = (value) => value.toLocaleString("en", { notation: Math.abs(value) < 1e4 ? "standard" : "compact", useGrouping: false, maximumSignificantDigits: 4 });
   parts.push(across.ticks.map((at) => [grid(`M${x(at)} ${top}V${bottom}`), words(x(at), bottom + 15, tick(at), { "text-anchor": "middle" })]));
   parts.push(rows
     ? rows.map((name, row) => [
