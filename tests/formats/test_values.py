@@ -91,3 +91,9 @@ def test_ids_that_found_their_entity_suggest_no_misspelling(caplog):
     assert "left out" in caplog.text and "seem to differ" not in caplog.text
     Alignment(graph, Vectors(["person/1", "person/2", "x:1", "x:2"], np.eye(4)))
     assert "differ only in a prefix" in caplog.text
+
+
+def test_a_frame_keeps_numbers_beyond_the_largest_integer():
+    triples = pl.DataFrame({"head": ["a", "b"], "relation": "r", "tail": ["b", "c"]})
+    nodes = pl.DataFrame({"id": ["a", "b", "c"], "mass": [2e30, 2.5, 7.0]})
+    assert sorted(read_graph(triples, nodes=nodes).literals["number"]) == [2.5, 7, 2e30]

@@ -111,7 +111,8 @@ def _blocks(name: str, table: Any, columns: dict[str, int]) -> Iterator[Block]:
                 column = pl.repeat(None, len(column), eager=True)
             elif column.dtype.is_float():  # pandas makes floats of ints with gaps
                 whole = column.cast(pl.Int64, strict=False).cast(pl.String)
-                column = whole.zip_with(column % 1 == 0, column.fill_nan(None).cast(pl.String))
+                is_whole = (column % 1 == 0) & whole.is_not_null()
+                column = whole.zip_with(is_whole, column.fill_nan(None).cast(pl.String))
             cells[role] = stripped(column)
         rows = pl.int_range(start + 1, start + 1 + len(frame), eager=True)
         yield Block(pl.DataFrame(cells), f"{where}, row", rows)
