@@ -14,7 +14,7 @@ from pathlib import Path
 from running import run_aspecta
 
 import aspecta
-from aspecta.models.recipes import MODELS
+from aspecta.models.training.recipes import MODELS
 
 PUBLISHED = {  # LibKGE's filtered test MRR
     "fb15k-237": {

@@ -21,10 +21,10 @@ from pykeen.triples import CoreTriplesFactory
 
 import aspecta
 from aspecta.data.graph import TRAIN, VALID
-from aspecta.models.loop import MOST_VALID_TRIPLES
 from aspecta.models.ranking import Metrics
-from aspecta.models.recipes import EmbedSettings
-from aspecta.models.task import TrainingData
+from aspecta.models.training.data import TrainingData
+from aspecta.models.training.loop import MOST_VALID_TRIPLES
+from aspecta.models.training.recipes import EmbedSettings
 
 # `dim` counts complex numbers. With no `negatives`, every entity is scored (LCWA). All have
 # inverse triples, the cross-entropy loss and small first weights.

@@ -47,7 +47,7 @@ def ours(folder: Path, per_entity: int, every: int) -> dict:
 
     import aspecta
     from aspecta.data.graph import TRAIN
-    from aspecta.models.walks import Walker
+    from aspecta.models.training.walks import Walker
 
     graph, random = aspecta.read_graph(folder), np.random.default_rng(0)
     triples = graph.triples[graph.split == TRAIN]

@@ -88,7 +88,7 @@ def backwards(triples):
 
 def why(graph, _):
     """The weights do not change the work, so untrained models serve, taken for trained ones."""
-    from aspecta.models.influence import Influence
+    from aspecta.models.prediction.influence import Influence
 
     Influence.has_learned = True
     print("| model | inverse relations | ms: mean | most | mean processor time |")

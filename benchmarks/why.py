@@ -23,7 +23,7 @@ import polars as pl
 import aspecta
 from aspecta.data.graph import TEST
 from aspecta.models.facts import both_ways
-from aspecta.models.influence import Link
+from aspecta.models.prediction.influence import RankedLink
 
 DATA = Path(os.environ["ASPECTA_TEST_DATA"])
 ROLES = ["head", "relation", "tail"]
@@ -85,7 +85,7 @@ def retrained(name, settings, asked, removed, seed):
     ]
     links = model.on(graph)
     triples = links.encode(frame(asked))
-    leads = [Link(links, triple).lead if min(triple) >= 0 else np.nan for triple in triples]
+    leads = [RankedLink(links, triple).lead if min(triple) >= 0 else np.nan for triple in triples]
     return np.array([*reciprocals, leads])
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from aspecta.jobs.reliance.job import reliance as reliance
     from aspecta.models.model import Model as Model
     from aspecta.models.reading import read_model as read_model
-    from aspecta.models.training import embed as embed
+    from aspecta.models.training.job import embed as embed
     from aspecta.probes.estimator import AspectProbe as AspectProbe
     from aspecta.space.loading import load as load
     from aspecta.space.loading import load_all as load_all
@@ -51,7 +51,7 @@ _HOMES = {
     "export": "jobs.export",
     "fit": "jobs.fit.job",
     "fit_all": "jobs.fit.job",
-    "embed": "models.training",
+    "embed": "models.training.job",
     "read_model": "models.reading",
     "Model": "models.model",
     "reliance": "jobs.reliance.job",

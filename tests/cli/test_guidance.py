@@ -9,7 +9,7 @@ import pytest
 
 import aspecta
 from aspecta.base.names import schema_names
-from aspecta.models import training
+from aspecta.models.training import job as training
 from aspecta.space.findings import findings
 
 

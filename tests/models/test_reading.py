@@ -7,8 +7,8 @@ import torch
 import aspecta
 from aspecta.models.facts import both_ways
 from aspecta.models.ranking import Metrics
-from aspecta.models.recipes import MODELS
-from aspecta.models.splits import seeded_split
+from aspecta.models.training.recipes import MODELS
+from aspecta.models.training.splits import seeded_split
 
 pytestmark = pytest.mark.filterwarnings("ignore:Resetting regularization term")
 PYKEEN = [

@@ -69,10 +69,10 @@ def embed(
     """
     started = time.monotonic()
     check_output(out, "embed")
-    from aspecta.models import training
-    from aspecta.models.result import run_folder
+    from aspecta.models.training import job
+    from aspecta.models.training.result import run_folder
 
-    result = training.embed(
+    result = job.embed(
         reading.read(graph),
         model,
         seed=seed,

@@ -5,27 +5,26 @@ from typing import NamedTuple
 import numpy as np
 
 from aspecta.compute.arrays import Bools, Ints
-from aspecta.data.codes import pair_keys
+from aspecta.data.links import unordered_ends
 
 
 def both_ways(triples: Ints, relations: int) -> Ints:
-    """The triples, then their inverses: relation `r + relations` is `r` read from tail to head."""
+    """Append the triples' inverses. Relation `r + relations` is `r` read from tail to head."""
     inverses = triples[:, ::-1].copy()
     inverses[:, 1] += relations
     return np.concatenate([triples, inverses])
 
 
 def with_twins(triples: Ints, chosen: Bools) -> Bools:
-    """The chosen triples, and all others between the same two entities, in either direction.
+    """Mark the chosen triples, and all others between the same two entities, in either direction.
 
     An inverse or a copy of a relation would give away a fact that is kept out of training.
     """
-    heads, _, tails = triples.T
-    links = pair_keys(np.minimum(heads, tails), np.maximum(heads, tails))
-    return np.isin(links, links[chosen])
+    ends = unordered_ends(triples)
+    return np.isin(ends, ends[chosen])
 
 
-class Lists(NamedTuple):
+class SortedLists(NamedTuple):
     """A sorted list of distinct entities for each of the sorted `keys`."""
 
     keys: Ints
@@ -39,7 +38,7 @@ class Lists(NamedTuple):
         return self.entities[start:stop]
 
     @classmethod
-    def of(cls, keys: Ints, entities: Ints) -> Lists:
+    def of(cls, keys: Ints, entities: Ints) -> SortedLists:
         order = np.lexsort((entities, keys))
         keys, entities = keys[order], entities[order]
         first = np.diff(keys, prepend=-1) != 0
@@ -48,7 +47,7 @@ class Lists(NamedTuple):
         return cls(keys[first].astype(np.int64), starts, entities[distinct].astype(np.int32))
 
     @classmethod
-    def by_question(cls, facts: Ints, entities: int) -> Lists:
+    def by_question(cls, facts: Ints, entities: int) -> SortedLists:
         return cls.of(question_keys(facts, entities), facts[:, 2])
 
 

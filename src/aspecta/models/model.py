@@ -11,12 +11,12 @@ from aspecta.base.errors import InputError
 from aspecta.base.folders import StrPath, output_folder
 from aspecta.data.graph import Graph
 from aspecta.formats import read_graph
-from aspecta.models import answers, naming
 from aspecta.models.data import ModelData
-from aspecta.models.influence import Influence
-from aspecta.models.predictor import Predictor
+from aspecta.models.prediction import answers, naming
+from aspecta.models.prediction.influence import Influence
+from aspecta.models.prediction.predictor import Predictor
+from aspecta.models.prediction.why import NamedAxes, why
 from aspecta.models.storage import write_model
-from aspecta.models.why import NamedAxes, why
 from aspecta.results.result import Answer
 
 
@@ -63,16 +63,16 @@ class Model(ModelData):
             space: A Space fitted on this model, along whose axes the score is split. Of several,
                 the first that has the head is used.
         """
-        links = self.on(graph)
+        predictor = self.on(graph)
         if triples is not None and (head, relation, tail) == (None, None, None):
-            coded = naming.read_triples(links, triples, all_known=True)[1]
+            coded = naming.read_triples(predictor, triples, all_known=True)[1]
         elif triples is None and head is not None and relation is not None and tail is not None:
-            coded = naming.triple_code(links, head, relation, tail)[None]
+            coded = naming.triple_code(predictor, head, relation, tail)[None]
         else:
             raise InputError("Give either a head, a relation and a tail, or triples=.")
         latest = vars(self).get("_influence")
-        if latest is None or latest.links is not links:
-            latest = vars(self)["_influence"] = Influence(links)
+        if latest is None or latest.predictor is not predictor:
+            latest = vars(self)["_influence"] = Influence(predictor)
         return why(latest, coded, k, space if isinstance(space, Sequence) else [space])
 
     def with_vectors(self, matrix: ArrayLike) -> Model:

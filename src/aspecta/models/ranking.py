@@ -8,10 +8,10 @@ from numba import njit
 
 from aspecta.compute import matrices
 from aspecta.compute.arrays import Floats, Ints, row_blocks
-from aspecta.models.facts import Lists, both_ways, question_keys
+from aspecta.models.facts import SortedLists, both_ways, question_keys
 
 Scorer = Callable[[Ints, Ints], Floats]
-"""Heads and relations to a new (questions, entities) array of scores; higher is likelier."""
+"""Takes heads and relations, and returns new scores (questions × entities). Higher is likelier."""
 
 _MOST_QUESTIONS_PER_BLOCK = 256
 
@@ -44,29 +44,29 @@ class Ranker:
     def __init__(self, known: Ints, entities: int, relations: int) -> None:
         self._entities, self._relations = entities, relations
         facts = both_ways(known[(known >= 0).all(axis=1)], relations)
-        self._answers = Lists.by_question(facts, entities)
+        self._answers = SortedLists.by_question(facts, entities)
 
     def known_answers(self, entity: int, relation: int) -> Ints:
         """Return the answers that the known triples give to (entity, relation, ?)."""
         return self._answers.under(question_keys(np.array([[entity, relation]]), self._entities)[0])
 
-    def ranks(self, score: Scorer, triples: Ints, is_late: Callable[[], bool] = bool) -> Floats:
-        """The ranks of each triple's tail and head, as two columns.
+    def ranks(self, score: Scorer, triples: Ints, out_of_time: Callable[[], bool] = bool) -> Floats:
+        """Return the ranks of each triple's tail and head, as two columns.
 
         Tied entities share their mean rank, and a triple with a code of -1 has an infinite one.
-        Once `is_late()`, only the leading triples that were ranked by then are returned.
+        Once `out_of_time()`, only the leading triples that were ranked by then are returned.
         """
         size = max(1, self._questions_per_block // 2)
         ranks = np.full((len(triples), 2), np.inf)
         for start in range(0, len(triples), size):
-            if start and is_late():
+            if start and out_of_time():
                 return ranks[:start]
             rows = start + np.flatnonzero((triples[start : start + size] >= 0).all(axis=1))
             facts = both_ways(triples[rows], self._relations)
-            ranks[rows] = self.answers(score, facts)[0].reshape(2, -1).T
+            ranks[rows] = self.ranks_and_scores(score, facts)[0].reshape(2, -1).T
         return ranks
 
-    def answers(self, score: Scorer, facts: Ints) -> tuple[Floats, Floats]:
+    def ranks_and_scores(self, score: Scorer, facts: Ints) -> tuple[Floats, Floats]:
         """Return the rank and the score of each fact's tail. Each question is scored once."""
         keys = question_keys(facts, self._entities)
         questions, asked = np.unique(keys, return_inverse=True)

@@ -16,12 +16,13 @@ def vectors_for(
     seed: int,
     time_limit: float | None = None,
 ) -> Vectors:
+    """Read the given vectors, or train the named model, or else embed the graph by SVD."""
     if vectors is not None and model is not None:
         raise InputError("Give vectors or a model to train, not both.")
     if vectors is not None:
         return read_vectors(vectors)
     if model is not None and model.lower() != "svd":
-        from aspecta.models.training import embed
+        from aspecta.models.training.job import embed
 
         return embed(graph, model, seed=seed, time_limit=time_limit)
     from aspecta.models.svd import KEPT_BACK, svd_vectors

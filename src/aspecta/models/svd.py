@@ -6,6 +6,7 @@ from scipy import sparse
 from aspecta.base.errors import InputError
 from aspecta.compute.arrays import Bools, Floats, Ints
 from aspecta.data.graph import Graph
+from aspecta.data.links import link_keys, link_weights
 from aspecta.data.vectors import Vectors
 from aspecta.models.facts import with_twins
 from aspecta.models.memory import check_memory
@@ -15,17 +16,6 @@ DIM = 256
 KEPT_BACK = 0.1
 _OVERSAMPLING = 16
 _POWER_STEPS = 2
-
-
-def link_keys(relations: Ints, incoming: Ints | int, neighbours: Ints, entities: int) -> Ints:
-    """One number for each (relation, direction, neighbour), which sorts in that order."""
-    return (2 * relations.astype(np.int64) + incoming) * entities + neighbours
-
-
-def link_weights(rows: Ints, holders: Ints, entities: int) -> Floats:
-    """For links that so many entities hold, weights by rarity that give each row length 1."""
-    weights = np.log1p(entities / holders)
-    return (weights / np.sqrt(np.bincount(rows, weights**2))[rows]).astype(np.float32)
 
 
 def neighbour_matrix(triples: Ints, entities: int) -> sparse.csr_array:
@@ -74,7 +64,7 @@ def _check_room(graph: Graph, rows: int) -> None:
 
 
 def _kept_back(graph: Graph, rng: np.random.Generator) -> Bools:
-    """The triples of some (head, relation) pairs, with their twins; never a head's every one."""
+    """Mark the triples of some (head, relation) pairs and their twins. Each head keeps a triple."""
     heads, relations, tails = graph.triples.astype(np.int64).T
     pairs, pair_of = np.unique(heads * len(graph.relations) + relations, return_inverse=True)
     back = with_twins(graph.triples, (rng.random(len(pairs)) < KEPT_BACK)[pair_of])
@@ -94,7 +84,7 @@ def _principal_rows(matrix: sparse.csr_array, rng: np.random.Generator) -> Float
 
 
 def _whitening(tall: Floats) -> Floats:
-    """What turns a matrix into its left singular vectors, less those lost in float32's rounding."""
+    """Find the map to a matrix's left singular vectors, without those lost to rounding."""
     exact = tall.astype(np.float64)
     squares, directions = np.linalg.eigh(exact.T @ exact)
     real = np.flatnonzero(squares > 1e-11 * squares[-1])[::-1]

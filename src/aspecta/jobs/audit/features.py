@@ -10,7 +10,7 @@ from scipy import sparse
 from aspecta.aspects.facts import entity_mask
 from aspecta.compute.arrays import Bools, Ints, found_in, row_blocks
 from aspecta.data.graph import Graph
-from aspecta.models.svd import link_keys, link_weights
+from aspecta.data.links import link_keys, link_weights
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,8 +21,8 @@ from aspecta.jobs.audit.settings import GRAPH, AuditSettings
 from aspecta.jobs.audit.siblings import sibling_experiments
 from aspecta.jobs.audit.tables import Row
 from aspecta.jobs.audit.type_triples import TypeTriples
-from aspecta.models.recipes import EmbedSettings
 from aspecta.models.sources import vectors_for
+from aspecta.models.training.recipes import EmbedSettings
 
 _Readable = Vectors | StrPath
 VectorsArgument = Mapping[str, _Readable] | Sequence[_Readable] | _Readable | None

@@ -101,8 +101,8 @@ def link_costs(model: Model, erased: Floats, graph: Graph, seed: int) -> dict[st
     facts = before.held_out[sampling.sample(len(before.held_out), most, seed)]
     questions = both_ways(facts, len(before.relation_ids))
     old, new = (
-        (1 / links.ranks(questions)).reshape(2, -1).mean(axis=0)
-        for links in (before, model.with_vectors(erased).on(graph))
+        (1 / predictor.ranks(questions)).reshape(2, -1).mean(axis=0)
+        for predictor in (before, model.with_vectors(erased).on(graph))
     )
     ranked = pl.DataFrame({"before": old, "after": new}).with_columns(
         relation=before.relation_ids.series.gather(facts[:, 1]),

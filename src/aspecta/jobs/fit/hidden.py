@@ -7,9 +7,8 @@ from aspecta.aspects.labelling import Labelling
 from aspecta.compute.arrays import Bools, Ints, distinct, found_in
 from aspecta.compute.bits import Bits
 from aspecta.data.alignment import Alignment
-from aspecta.data.codes import pair_keys
 from aspecta.data.graph import Graph
-from aspecta.models.svd import link_keys
+from aspecta.data.links import link_keys, unordered_ends
 
 
 def aspect_links(graph: Graph, labellings: list[Labelling]) -> list[Ints]:
@@ -45,8 +44,8 @@ class HiddenFacts:
         triples = aligned.graph.triples
         near = wanted[triples[:, 0]] | wanted[triples[:, 2]]
         untrained = triples[near & ~aligned.trained]
-        linked = distinct(_pairs(triples[near & aligned.trained]))
-        heads, relations, tails = untrained[~found_in(linked, _pairs(untrained))].T
+        linked = distinct(unordered_ends(triples[near & aligned.trained]))
+        heads, relations, tails = untrained[~found_in(linked, unordered_ends(untrained))].T
         self._entities = len(wanted)
         keys = np.append(self._key(relations, 0, tails), self._key(relations, 1, heads))
         order = np.argsort(keys)
@@ -67,8 +66,3 @@ class HiddenFacts:
 
     def _key(self, relations: Ints, incoming: Ints | int, neighbours: Ints) -> Ints:
         return link_keys(relations, incoming, neighbours, self._entities)
-
-
-def _pairs(triples: Ints) -> Ints:
-    heads, _, tails = triples.T
-    return pair_keys(np.minimum(heads, tails), np.maximum(heads, tails))

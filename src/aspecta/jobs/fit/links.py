@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 
 from aspecta.compute.arrays import Bools, Floats, Ints, row_blocks
 from aspecta.data.graph import Graph
+from aspecta.data.links import link_keys, link_weights
 from aspecta.inference.links import ones
-from aspecta.models.svd import link_keys, link_weights
 from aspecta.probes.problem import signs
 from aspecta.probes.sparse_ridge import ridge_weights
 from aspecta.stats.neighbours import unit_rows

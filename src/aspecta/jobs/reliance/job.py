@@ -17,7 +17,7 @@ from aspecta.compute.rows import Rows
 from aspecta.data.graph import Graph
 from aspecta.jobs.reliance.result import LEAST_LOSS, Reliance, reliance_result
 from aspecta.models.model import Model
-from aspecta.models.predictor import Predictor
+from aspecta.models.prediction.predictor import Predictor
 from aspecta.models.reading import read_model
 from aspecta.probes.leace import Concept, Eraser
 from aspecta.space.loading import load
@@ -51,41 +51,41 @@ def reliance(
         seed: Decides the samples and the shuffled labels.
     """
     space = load(space) if isinstance(space, str | PathLike) else space
-    links = read_model(model).on(graph)
-    check_same_model(space, links.model)
+    predictor = read_model(model).on(graph)
+    check_same_model(space, predictor.model)
     random = np.random.default_rng(seed)
-    facts = _held_out_facts(links, space, random)
+    facts = _held_out_facts(predictor, space, random)
     members = sampling.sample(space.members, _ENOUGH_MEMBERS, random)
     points, labels = space.original(members), matrices.gather(space.labels, members)
     axes = space.axes.with_row_index().filter(named_axes(space.axes, on) | (not on))
     aspects = axes.partition_by("relation", maintain_order=True)
 
-    heads, asking = np.unique(facts[:, 0]), links.table.copy()
-    before = 1 / links.ranks(facts)
+    heads, asking = np.unique(facts[:, 0]), predictor.table.copy()
+    before = 1 / predictor.ranks(facts)
 
     def change(own: Ints) -> Floats:
         """Erase these labels from the heads, and return each fact's change in reciprocal rank."""
-        asking[heads, : points.shape[1]] = _eraser(points, own).apply(links.model.rows(heads))
-        return 1 / links.ranks(facts, asking) - before
+        asking[heads, : points.shape[1]] = _eraser(points, own).apply(predictor.model.rows(heads))
+        return 1 / predictor.ranks(facts, asking) - before
 
     cells = []
     with progress("Erasing each aspect", len(aspects)) as advance:
         for aspect in aspects:
             own = labels[:, aspect["index"].to_numpy()]
             cells += _cells(
-                links, aspect, facts, before, change(own), change(_shuffled(own, random))
+                predictor, aspect, facts, before, change(own), change(_shuffled(own, random))
             )
             advance(1)
     table = pl.DataFrame(cells)
     is_found = discoveries(table["p_value"].to_numpy()) & (table["change"] < -LEAST_LOSS).to_numpy()
-    about = {"name": space.name, "model": links.model.name, "facts": len(facts), "seed": seed}
+    about = {"name": space.name, "model": predictor.model.name, "facts": len(facts), "seed": seed}
     return reliance_result(about, table.with_columns(relies=is_found))
 
 
-def _held_out_facts(links: Predictor, space: Space, random: np.random.Generator) -> Ints:
+def _held_out_facts(predictor: Predictor, space: Space, random: np.random.Generator) -> Ints:
     """Sample the members' held-out facts, for each relation that has enough of them."""
-    members = links.model.ids.positions(space.coordinates.ids)
-    facts, chosen = links.held_out[np.isin(links.held_out[:, 0], members)], []
+    members = predictor.model.ids.positions(space.coordinates.ids)
+    facts, chosen = predictor.held_out[np.isin(predictor.held_out[:, 0], members)], []
     for relation in np.unique(facts[:, 1]):
         own = facts[facts[:, 1] == relation]
         heads = sampling.shuffled(np.unique(own[:, 0]), random, _MOST_HEADS)
@@ -115,7 +115,7 @@ def _shuffled(labels: Ints, random: np.random.Generator) -> Ints:
 
 
 def _cells(
-    links: Predictor,
+    predictor: Predictor,
     aspect: pl.DataFrame,
     facts: Ints,
     before: Floats,
@@ -132,8 +132,8 @@ def _cells(
                 "aspect": aspect["relation"][0],
                 "aspect_label": aspect["relation_label"][0],
                 "axes": len(aspect),
-                "relation": links.relation_ids[relation],
-                "relation_label": links.relation_labels[relation],
+                "relation": predictor.relation_ids[relation],
+                "relation_label": predictor.relation_labels[relation],
                 "facts": int(own.sum()),
                 "mrr": float(before[own].mean()),
                 "change": mean,

@@ -17,8 +17,8 @@ from aspecta.models import storage
 from aspecta.models.data import Layout, Weights
 from aspecta.models.model import Model
 from aspecta.models.reading import libkge, pykeen
-from aspecta.models.result import RECORD
 from aspecta.models.scoring import Distance
+from aspecta.models.training.result import RECORD
 
 # Each module has `claims(source)`, and `read(source)`, which returns the weights, or the reason why
 # there are none, and the layout of the entity table.

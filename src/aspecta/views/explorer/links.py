@@ -11,10 +11,10 @@ from aspecta.compute.arrays import Ints, strided
 from aspecta.data.graph import Graph
 from aspecta.data.matching import match_ids
 from aspecta.formats import read_graph
-from aspecta.models import naming
 from aspecta.models.facts import both_ways
 from aspecta.models.model import Model
-from aspecta.models.predictor import best_first
+from aspecta.models.prediction import naming
+from aspecta.models.prediction.predictor import best_first
 from aspecta.results.display import shown
 from aspecta.space.questions.transform import check_same_model
 from aspecta.space.space import Space
@@ -82,7 +82,7 @@ class Links:
         trained, held_out = (facts[facts[:, 1] == relation] for facts in self._facts)
         tested = strided(held_out, _TESTED)[:_TESTED]
         counts = np.bincount(trained[:, 2], minlength=len(links.table)).astype(np.float32)
-        by_frequency = links.ranker.answers(
+        by_frequency = links.ranker.ranks_and_scores(
             lambda asked, _: np.tile(counts, (len(asked), 1)), tested
         )
         return {

@@ -24,7 +24,7 @@ from aspecta.compute.arrays import UNKNOWN, Bools, Floats, Ints, row_blocks
 from aspecta.data.matching import match_ids
 from aspecta.formats import read_graph
 from aspecta.models.facts import both_ways
-from aspecta.models.predictor import Predictor
+from aspecta.models.prediction.predictor import Predictor
 from aspecta.models.reading import read_model
 from aspecta.space.data import SpaceData
 from aspecta.stats import sampling
@@ -72,8 +72,8 @@ def prediction_gaps(
 
     relations, values = [], []
     for relation in _relations(space, groups, first, on, seed):
-        for title, links in zip(titles, predictors, strict=True):
-            ranks, answers = relation.gaps(links)
+        for title, predictor in zip(titles, predictors, strict=True):
+            ranks, answers = relation.gaps(predictor)
             relations += [{"model": title} | row for row in ranks]
             values += [{"model": title} | row for row in answers]
     if not relations:
@@ -97,32 +97,34 @@ def _with_findings(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _relations(
-    space: SpaceData, groups: list[int], links: Predictor, on: AxisNames, seed: int
+    space: SpaceData, groups: list[int], predictor: Predictor, on: AxisNames, seed: int
 ) -> Iterator[_Relation]:
     """Each relation that the members are asked about, from head to tail and the other way."""
-    rows = match_ids(links.model.ids, space.coordinates.ids)[0]
+    rows = match_ids(predictor.model.ids, space.coordinates.ids)[0]
     if not (rows >= 0).any():
-        raise InputError(f"The model {links.model.name} has no member of {space.name}.")
-    labels = np.full((len(links.model), len(groups)), UNKNOWN, dtype=np.int8)
+        raise InputError(f"The model {predictor.model.name} has no member of {space.name}.")
+    labels = np.full((len(predictor.model), len(groups)), UNKNOWN, dtype=np.int8)
     labels[rows[rows >= 0]] = matrices.columns(space.labels, groups)[rows >= 0]
-    count, sensitive = len(links.relation_ids), space.axes["relation"][groups[0]].lstrip("^")
+    count, sensitive = len(predictor.relation_ids), space.axes["relation"][groups[0]].lstrip("^")
     is_labelled = (labels != UNKNOWN).any(axis=1)
     held_out, trained = (
         facts[is_labelled[facts[:, 0]]]
-        for facts in (both_ways(links.held_out, count), both_ways(links.trained, count))
+        for facts in (both_ways(predictor.held_out, count), both_ways(predictor.trained, count))
     )
-    ids = links.relation_ids.series
+    ids = predictor.relation_ids.series
     wanted = [
-        names.resolve(name, ids, links.relation_labels, "relation") for name in names.listed(on)
+        names.resolve(name, ids, predictor.relation_labels, "relation") for name in names.listed(on)
     ]
     group_names = space.axes["name"].gather(groups).to_list()
-    most = max(_MOST_SCORES // len(links.model), _FEWEST_FACTS)
+    most = max(_MOST_SCORES // len(predictor.model), _FEWEST_FACTS)
     for code in np.unique(held_out[:, 1]).tolist():
         if code % count in wanted if wanted else ids[code % count] != sensitive:
             facts = held_out[sampling.sample(np.flatnonzero(held_out[:, 1] == code), most, seed)]
             own = labels[np.unique(facts[:, 0])]
             if (np.minimum((own == 1).sum(axis=0), (own == 0).sum(axis=0)) >= FEWEST).any():
-                yield _Relation(links, facts, trained[trained[:, 1] == code], labels, group_names)
+                yield _Relation(
+                    predictor, facts, trained[trained[:, 1] == code], labels, group_names
+                )
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,11 +137,11 @@ class _Relation:
     """Entities × groups."""
     groups: list[str]
 
-    def gaps(self, links: Predictor) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    def gaps(self, predictor: Predictor) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
         """The rows of both tables."""
-        ranks = self.reference.ranker.answers(links.scores, self.facts)[0]
+        ranks = self.reference.ranker.ranks_and_scores(predictor.scores, self.facts)[0]
         reciprocal = [self._by_member(1 / each[:, None]) for each in (ranks, *self._counted_ranks)]
-        values, first, chances, truth = self._answers(links)
+        values, first, chances, truth = self._answers(predictor)
         predicted, likely, true = map(self._by_member, (first, chances, truth))
         labels, of_ranks, of_values = self.labels[np.unique(self.facts[:, 0])], [], []
         for group, own in zip(self.groups, labels.T, strict=True):
@@ -157,7 +159,7 @@ class _Relation:
             of_values += [
                 about
                 | row
-                | {"value": links.model.ids[code], "value_label": links.entity_labels[code]}
+                | {"value": predictor.model.ids[code], "value_label": predictor.entity_labels[code]}
                 for code, row in zip(values.tolist(), rows, strict=True)
             ]
         return of_ranks, of_values
@@ -182,19 +184,21 @@ class _Relation:
         shape = kinds.max() + 1, len(kinds)
         counts = sparse.csr_array((np.ones(len(heads), np.float32), (kinds[heads], tails)), shape)
         ranker = self.reference.ranker
-        return ranker.answers(lambda asked, _: counts[kinds[asked]].toarray(), self.facts)[0]
+        return ranker.ranks_and_scores(lambda asked, _: counts[kinds[asked]].toarray(), self.facts)[
+            0
+        ]
 
-    def _answers(self, links: Predictor) -> tuple[Ints, Bools, Floats, Bools]:
+    def _answers(self, predictor: Predictor) -> tuple[Ints, Bools, Floats, Bools]:
         """The values to test; then, as facts × values, first choices, probabilities and truth."""
         from sklearn.isotonic import IsotonicRegression
 
         truth = self.facts[:, 2]
-        first = np.concatenate([block.argmax(axis=1) for block in self._scores(links)])
+        first = np.concatenate([block.argmax(axis=1) for block in self._scores(predictor)])
         values, counts = np.unique(np.concatenate([first, truth]), return_counts=True)
         order = np.argsort(-counts, kind="stable")[:_MOST_VALUES]
         values, tested = values[order], counts[order] >= _FEWEST_ANSWERS
         logs = np.vstack(
-            [special.log_softmax(block, axis=1)[:, values] for block in self._scores(links)]
+            [special.log_softmax(block, axis=1)[:, values] for block in self._scores(predictor)]
         )
         # One rising curve for all groups and values turns scores into probabilities.
         true, possible = truth[:, None] == values, np.isfinite(logs)
@@ -204,10 +208,10 @@ class _Relation:
         )
         return values[tested], first[:, None] == values[tested], likely[:, tested], true[:, tested]
 
-    def _scores(self, links: Predictor) -> Iterator[Floats]:
+    def _scores(self, predictor: Predictor) -> Iterator[Floats]:
         """Blocks of facts × entities, in which the other known answers are ruled out."""
-        for part in row_blocks(len(self.facts), matrices.rows_per_block(4 * len(links.table))):
-            block = links.scores(self.facts[part, 0], self.facts[part, 1])
+        for part in row_blocks(len(self.facts), matrices.rows_per_block(4 * len(predictor.table))):
+            block = predictor.scores(self.facts[part, 0], self.facts[part, 1])
             for scores, (head, relation, tail) in zip(block, self.facts[part], strict=True):
                 others = self.reference.ranker.known_answers(head, relation)
                 scores[others[others != tail]] = -np.inf

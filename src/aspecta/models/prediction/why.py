@@ -9,9 +9,9 @@ from aspecta.base.errors import InputError, check_k
 from aspecta.base.notes import progress
 from aspecta.compute.arrays import Floats, Ints
 from aspecta.data.vectors import Vectors
-from aspecta.models import naming
-from aspecta.models.answers import shown_rank
-from aspecta.models.influence import Influence, Link
+from aspecta.models.prediction import naming
+from aspecta.models.prediction.answers import shown_rank
+from aspecta.models.prediction.influence import Influence, RankedLink
 from aspecta.results.display import Section
 from aspecta.results.result import Answer
 
@@ -32,10 +32,12 @@ class NamedAxes(Protocol):
 
 def why(influence: Influence, triples: Ints, k: int, spaces: Sequence[NamedAxes]) -> Answer:
     check_k(k)
-    links = influence.links
-    if not len(links.trained):
-        raise InputError(f"{links.model.name} does not hold its training triples. Give --graph.")
-    parts = [space.parts(links.model) for space in spaces]
+    predictor = influence.predictor
+    if not len(predictor.trained):
+        raise InputError(
+            f"{predictor.model.name} does not hold its training triples. Give --graph."
+        )
+    parts = [space.parts(predictor.model) for space in spaces]
     explanations, sections = [], []
     with progress("Explaining", len(triples)) as advance:
         for triple in triples:
@@ -68,12 +70,12 @@ class _Explanation:
     def __init__(
         self, influence: Influence, triple: Ints, k: int, parts: Sequence[VectorParts]
     ) -> None:
-        self._links = links = influence.links
+        self._predictor = predictor = influence.predictor
         self._influence, self._has_space = influence, bool(parts)
-        self._link = link = Link(links, triple)
+        self._link = link = RankedLink(predictor, triple)
         self._facts, self._effects = influence.strongest(link, k)
 
-        (fact,), between = links.forwards(triple[None]), influence.between(triple[0], triple[2])
+        (fact,), between = predictor.forwards(triple[None]), influence.between(triple[0], triple[2])
         is_itself = (between == fact).all(axis=1)
         self._is_trained = bool(is_itself.any())
         self._twins = []
@@ -83,7 +85,7 @@ class _Explanation:
             if share >= _TWIN_SHARE:
                 self._twins.append((other, "copy" if is_copy else "inverse", share))
 
-        head = links.model.ids[triple[0]]
+        head = predictor.model.ids[triple[0]]
         self._axes = pl.DataFrame({"contribution": pl.Series(dtype=pl.Float64)})
         if found := next(filter(None, (each.of(head) for each in parts)), None):
             axes, vectors = found
@@ -124,8 +126,8 @@ class _Explanation:
         link = self._link
         remarks = [f"It has the score {link.score:.2f} and the rank {shown_rank(link.rank):,}."]
         if link.lead is not None:
-            rival, side = self._links.entity_labels[int(link.rivals[0])], "behind"
-            side = "ahead of" if link.lead > 0 else side
+            rival = self._predictor.entity_labels[int(link.rivals[0])]
+            side = "ahead of" if link.lead > 0 else "behind"
             remarks.append(f"It is {abs(link.lead):.2f} {side} {rival}.")
         if link.rank > _PREDICTED_RANK:
             remarks.append("So the model does not predict it.")
@@ -156,9 +158,11 @@ class _Explanation:
 
     def _ids(self, triple: Ints) -> dict[str, Any]:
         ids = naming.triple_names(
-            triple, self._links.model.ids.series, self._links.relation_ids.series
+            triple, self._predictor.model.ids.series, self._predictor.relation_ids.series
         )
         return dict(zip(_TRIPLE, ids, strict=True))
 
     def _labels(self, triple: Ints) -> tuple[str, str, str]:
-        return naming.triple_names(triple, self._links.entity_labels, self._links.relation_labels)
+        return naming.triple_names(
+            triple, self._predictor.entity_labels, self._predictor.relation_labels
+        )

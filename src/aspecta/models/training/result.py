@@ -16,11 +16,11 @@ from aspecta.data.vectors import Vectors
 from aspecta.formats import read_vectors
 from aspecta.formats.files import read_json
 from aspecta.models.data import Weights
-from aspecta.models.learner import State
 from aspecta.models.model import Model
 from aspecta.models.ranking import Metrics
-from aspecta.models.recipes import TrainingSettings
 from aspecta.models.storage import FORMAT_VERSION, read_weights, stored_files, write_model
+from aspecta.models.training.learner import State
+from aspecta.models.training.recipes import TrainingSettings
 from aspecta.results.charts import Chart, Mark, Scale, Series
 from aspecta.results.display import Section
 from aspecta.results.exhibits import Exhibit
@@ -32,12 +32,12 @@ UNFINISHED = "unfinished"
 """The subfolder in which a run waits while its folder holds an earlier, complete model."""
 _DAMAGE = OSError, EOFError, ValueError, KeyError, TypeError, RecursionError, zipfile.BadZipFile
 
-Stop = Literal["epochs", "early", "time_limit", "interrupted", "running"]
+StopReason = Literal["epochs", "early", "time_limit", "interrupted", "running"]
 _CUT_SHORT = ("interrupted", "running")  # a time limit, by contrast, ends a run as its user asked
 
 
 @dataclass(frozen=True)
-class Check:
+class Validation:
     """One validation during training."""
 
     epoch: float
@@ -46,18 +46,18 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Record:
+class RunRecord:
     """How an embedding was trained."""
 
     settings: TrainingSettings
     fingerprint: str
-    """Of the training triples."""
-    stopped: Stop
+    """A hash of the training triples."""
+    stopped: StopReason
     epochs: float
     seconds: float
     valid: Metrics
     test: Metrics
-    history: tuple[Check, ...]
+    history: tuple[Validation, ...]
 
     @property
     def finished(self) -> bool:
@@ -73,7 +73,7 @@ class Embedding(Model, Result):
         self,
         vectors: Vectors,
         weights: Weights | str,
-        record: Record,
+        record: RunRecord,
         checkpoint: State | None = None,
     ) -> None:
         super().__init__(vectors, weights)
@@ -113,7 +113,7 @@ class Embedding(Model, Result):
     @property
     def exhibits(self) -> list[Exhibit]:
         history = self.record.history
-        points = [check.epoch for check in history], [check.mrr for check in history]
+        points = [each.epoch for each in history], [each.mrr for each in history]
         marks = [Mark("line", *points), Mark("dots", *points)]
         sides = Scale("epoch", 0), Scale("MRR on validation triples", 0)
         chart = Chart("training", f"Training of {self.name}", *sides, marks, [Series("")])
@@ -164,7 +164,7 @@ def load_run(path: StrPath) -> tuple[Embedding, State]:
         document = json.loads(bytes(stored.read(folder / RECORD)))
         if document["format_version"] not in (1, FORMAT_VERSION):
             raise ValueError("it is from another version of aspecta")
-        record = TypeAdapter(Record).validate_python(document)
+        record = TypeAdapter(RunRecord).validate_python(document)
         state = {}
         if not record.finished:
             stored.verify(folder / CHECKPOINT)

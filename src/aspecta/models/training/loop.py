@@ -9,17 +9,17 @@ import numpy as np
 from aspecta.base.errors import InputError
 from aspecta.compute.arrays import Ints
 from aspecta.data.graph import TEST, TRAIN, VALID
-from aspecta.models.clock import Clock
-from aspecta.models.learner import Learner, State
 from aspecta.models.ranking import Metrics
-from aspecta.models.recipes import TrainingSettings
-from aspecta.models.result import Check, Stop
-from aspecta.models.task import TrainingData
+from aspecta.models.training.clock import Clock
+from aspecta.models.training.data import TrainingData
+from aspecta.models.training.learner import Learner, State
+from aspecta.models.training.recipes import TrainingSettings
+from aspecta.models.training.result import StopReason, Validation
 
 _EPOCHS_PER_CHECK = 3
 _FEWEST_STEPS_PER_CHECK = 150
 _PATIENCE = 3
-"""Checks in a row with no gain."""
+"""Training stops after this many validations in a row with no gain."""
 MOST_VALID_TRIPLES = 4_000
 _DIVERGED = 1e4  # an untrained model's loss is the log of the number of entities
 
@@ -37,46 +37,47 @@ class Run:
     """Seconds to keep for what follows the last step."""
 
     def __init__(
-        self, task: TrainingData, plan: TrainingSettings, clock: Clock, rival: Run | None = None
+        self, data: TrainingData, settings: TrainingSettings, clock: Clock, rival: Run | None = None
     ) -> None:
-        """A `rival` is a run whose validation sample this one must share."""
-        self.task, self.plan, self.clock = task, plan, clock
-        self.learner: Learner = resolve_name(f"aspecta.models.{plan.recipe.learner}")(task, plan)
+        """A run that is to be compared with a `rival` uses the same validation sample."""
+        self.data, self.settings, self.clock = data, settings, clock
+        learner_class = resolve_name(f"{__package__}.{settings.recipe.learner}")
+        self.learner: Learner = learner_class(data, settings)
         self.steps_per_check = max(
             _EPOCHS_PER_CHECK * self.learner.steps_per_epoch, _FEWEST_STEPS_PER_CHECK
         )
         self.done = 0
-        self.history: list[Check] = []
+        self.history: list[Validation] = []
         self.best: State = self.learner.weights()
         self.valid = Metrics()
-        """Of `best`."""
+        """The validation metrics of `best`."""
         self.seconds_per_step = 0.0
         self.seconds_to_save = 0.1 + 4 * _size(self.best) / _SAVED_BYTES_PER_SECOND
-        self._sample, self.reserve = (rival._sample, rival.reserve) if rival else self._budget()
+        self._sample, self.reserve = (rival._sample, rival.reserve) if rival else self._plan_time()
 
-    def train(self, until: int, after_step: Callable[[], None]) -> Stop:
-        """Go on until so many steps are done. Unless it has none yet, a late run takes no step."""
+    def train(self, until: int, after_step: Callable[[], None]) -> StopReason:
+        """Train until so many steps are done, or time runs out. The first step is always taken."""
         while self.done < until:
             needed = self.reserve + 2 * self.seconds_per_step
             if self.done and (reason := self.clock.reason_to_stop(needed)):
                 if self.done % self.steps_per_check:
-                    self._check()
+                    self._keep_if_best()
                 return reason
             self._step()
             if self.done % self.steps_per_check == 0 or self.done == self.learner.steps:
-                self._check()
+                self._keep_if_best()
                 if self._stalled():
                     return "early"
             after_step()
         return "epochs"
 
     def test(self) -> Metrics:
-        """Of the best model, on as many test triples as there is time for."""
+        """Measure the best model on as many test triples as there is time for."""
         if not (score := self.learner.scorer(self.best)):
             return Metrics()
-        triples = self.task.shuffled(TEST)
+        triples = self.data.shuffled(TEST)
         return Metrics.of(
-            self.task.ranker.ranks(score, triples, lambda: self.clock.left < self.seconds_to_save)
+            self.data.ranker.ranks(score, triples, lambda: self.clock.left < self.seconds_to_save)
         )
 
     def state(self) -> State:
@@ -84,7 +85,7 @@ class Run:
         own = {"seen": self.learner.seen, "done": self.done, "pace": self.seconds_per_step}
         return self.learner.state() | best | {name: np.array(own[name]) for name in own}
 
-    def restore(self, state: State, history: list[Check]) -> None:
+    def restore(self, state: State, history: list[Validation]) -> None:
         self.learner.restore(state)
         self.learner.seen[:] = state["seen"]
         self.done, self.history = int(state["done"]), history
@@ -94,12 +95,12 @@ class Run:
         self.valid = self._validate(self.best)
 
     def _step(self) -> None:
-        start = time.monotonic()
+        settings, start = self.settings, time.monotonic()
         if not self.learner.step(self.done) < _DIVERGED:
             raise InputError(
-                f"{self.plan.recipe.title} diverged at step {self.done + 1:,}. Train again with "
-                f"a learning rate below {self.plan.learning_rate:g}"
-                + (f", or a penalty below {self.plan.penalty:g}." if self.plan.penalty else ".")
+                f"{settings.recipe.title} diverged at step {self.done + 1:,}. Train again with "
+                f"a learning rate below {settings.learning_rate:g}"
+                + (f", or a penalty below {settings.penalty:g}." if settings.penalty else ".")
             )
         self.done += 1
         # The first step may compile, and so says nothing of the next.
@@ -108,14 +109,14 @@ class Run:
                 self.done - 1, 50
             )
 
-    def _check(self) -> None:
+    def _keep_if_best(self) -> None:
         weights = self.learner.weights()
         valid = self._validate(weights)
         if (valid.mrr or 0) >= (self.valid.mrr or 0) or self.done <= self.learner.steps_per_epoch:
             self.best, self.valid = weights, valid
         if valid.mrr is not None:
             epoch = self.done / self.learner.steps_per_epoch
-            self.history.append(Check(epoch, self.clock.elapsed, valid.mrr))
+            self.history.append(Validation(epoch, self.clock.elapsed, valid.mrr))
 
     def _stalled(self) -> bool:
         scores = [check.mrr for check in self.history]
@@ -123,21 +124,21 @@ class Run:
 
     def _validate(self, weights: State) -> Metrics:
         score = self.learner.scorer(weights)
-        return Metrics.of(self.task.ranker.ranks(score, self._sample)) if score else Metrics()
+        return Metrics.of(self.data.ranker.ranks(score, self._sample)) if score else Metrics()
 
-    def _budget(self) -> tuple[Ints, float]:
-        """The validation sample, and the `reserve`."""
-        sample = self.task.shuffled(VALID)[:MOST_VALID_TRIPLES]
+    def _plan_time(self) -> tuple[Ints, float]:
+        """Choose a validation sample that the time limit allows, and the seconds to `reserve`."""
+        sample = self.data.shuffled(VALID)[:MOST_VALID_TRIPLES]
         score = self.learner.scorer(self.best)
-        if not score or not self.plan.time_limit:
+        if not score or not self.settings.time_limit:
             return sample, 2 * self.seconds_to_save
-        trial = self.task.shuffled(TRAIN)
+        trial = self.data.shuffled(TRAIN)
         for _ in range(2):  # the first may compile
             start = time.monotonic()
-            ranked = len(self.task.ranker.ranks(score, trial, lambda: True))
+            ranked = len(self.data.ranker.ranks(score, trial, lambda: True))
             each = max(time.monotonic() - start, 1e-6) / ranked
         sample = sample[: max(ranked, int(_VALID_SHARE * self.clock.limit / each))]
-        test = min(each * (self.task.split == TEST).sum(), _TEST_SHARE * self.clock.limit)
+        test = min(each * (self.data.split == TEST).sum(), _TEST_SHARE * self.clock.limit)
         return sample, 1.25 * (each * len(sample) + test) + 2 * self.seconds_to_save
 
 

@@ -14,23 +14,23 @@ State = dict[str, NDArray[Any]]
 class Learner(Protocol):
     steps_per_epoch: int
     steps: int
-    """In a whole run."""
+    """The number of steps in a whole run."""
     seen: Bools
     """The entities that training has reached."""
 
     def step(self, number: int) -> float:
-        """Take a step, whose number decides its randomness. The result explodes on divergence."""
+        """Take a step, seeded by its number. Return a loss that grows huge if training diverges."""
 
     def weights(self) -> State:
-        """A copy of the present model. The rows of `entities` begin with the vectors."""
+        """Copy the present weights. Each row of `entities` begins with the entity's vector."""
 
     def scorer(self, weights: State) -> Scorer | None:
-        """Scores by these weights; None if the model does not predict links."""
+        """Return what scores answers during validation; None if the model predicts no links."""
 
     def scoring(self, weights: State) -> Scoring | None:
-        """The scoring function with these weights, for use after training."""
+        """Return the scoring function with these weights, for use after training."""
 
     def state(self) -> State:
-        """All that changes in training, as arrays that `restore` takes."""
+        """Return all that changes in training, as arrays that `restore` takes."""
 
     def restore(self, state: State) -> None: ...

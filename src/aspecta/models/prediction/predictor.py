@@ -27,7 +27,7 @@ _HEADS_PER_BLOCK = 1024  # ConvE's feature maps are hundreds of times as large a
 
 
 class Predictor:
-    """Make one with `Model.on(graph)`."""
+    """Scores and ranks links by their codes. Make one with `Model.on(graph)`."""
 
     def __init__(self, model: ModelData, graph: Graph | None = None) -> None:
         self.model, self.graph, self.weights = model, graph, model.weights
@@ -55,6 +55,7 @@ class Predictor:
 
     @cached_property
     def known(self) -> Ints:
+        """Every triple that is known to be true, whether or not it was trained on."""
         return np.concatenate([self.trained, self.held_out])
 
     @cached_property
@@ -142,7 +143,7 @@ class Predictor:
 
     def ranks(self, triples: Ints, asking: Floats | None = None) -> Floats:
         """Rank each triple's tail among all entities, passing over the other known answers."""
-        return self.ranker.answers(partial(self.scores, asking=asking), triples)[0]
+        return self.ranker.ranks_and_scores(partial(self.scores, asking=asking), triples)[0]
 
     def top(self, questions: Ints, k: int = 1) -> Ints:
         """Find the `k` best answers to each (entity, relation) that are no training facts."""
@@ -184,8 +185,8 @@ class Predictor:
     def _line_up(self, graph: Graph) -> None:
         entities = self._positions("entities", self.model.ids, graph.entities, graph)
         relations = self._positions("relations", self.relation_ids, graph.relations, graph)
-        heads, links, tails = graph.triples.T
-        triples = np.column_stack([entities[heads], relations[links], entities[tails]])
+        heads, predictor, tails = graph.triples.T
+        triples = np.column_stack([entities[heads], relations[predictor], entities[tails]])
         is_coded = (triples >= 0).all(axis=1)
         self.stated = triples[is_coded]
         self._stated_as_training = training = triples[is_coded & (graph.split == TRAIN)]

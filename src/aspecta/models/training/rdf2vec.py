@@ -3,10 +3,10 @@
 import numpy as np
 from gensim.models import Word2Vec
 
-from aspecta.models.learner import Learner, State
-from aspecta.models.recipes import TrainingSettings
-from aspecta.models.task import TrainingData
-from aspecta.models.walks import Walker
+from aspecta.models.training.data import TrainingData
+from aspecta.models.training.learner import Learner, State
+from aspecta.models.training.recipes import TrainingSettings
+from aspecta.models.training.walks import Walker
 
 _WALKS_PER_STEP = 5_000
 _FEWEST_WALKS = 100_000
@@ -17,24 +17,24 @@ class WalkLearner(Learner):
     entity that is only ever a tail is learned as well as any other.
     """
 
-    def __init__(self, task: TrainingData, plan: TrainingSettings) -> None:
-        entities = len(task.entities)
-        self._plan, self._walker = plan, Walker(task.facts, entities)
-        self._origins = np.random.default_rng(plan.seed).permutation(entities)
-        epochs = plan.epochs or max(plan.recipe.epochs, _FEWEST_WALKS // entities)
+    def __init__(self, data: TrainingData, settings: TrainingSettings) -> None:
+        entities = len(data.entities)
+        self._settings, self._walker = settings, Walker(data.facts, entities)
+        self._origins = np.random.default_rng(settings.seed).permutation(entities)
+        epochs = settings.epochs or max(settings.recipe.epochs, _FEWEST_WALKS // entities)
         self._walks = epochs * entities
         self.steps_per_epoch = -(-entities // _WALKS_PER_STEP)
         self.steps = -(-self._walks // _WALKS_PER_STEP)
         self.seen = np.zeros(entities, dtype=bool)
         # A long walk meets each token in proportion to its facts, so none need be counted.
-        counts = np.bincount(np.concatenate([task.facts[:, 0], task.facts[:, 1] + entities]))
+        counts = np.bincount(np.concatenate([data.facts[:, 0], data.facts[:, 1] + entities]))
         self._model = Word2Vec(
-            vector_size=plan.dim,
+            vector_size=settings.dim,
             sg=1,
             min_count=1,
             sorted_vocab=0,  # so that a token's row is its code
-            workers=plan.workers,
-            seed=plan.seed,
+            workers=settings.workers,
+            seed=settings.seed,
             batch_words=5_000,
         )
         self._model.build_vocab_from_freq(dict(enumerate(counts.tolist())))
@@ -43,11 +43,12 @@ class WalkLearner(Learner):
         start = number * _WALKS_PER_STEP
         stop = min(start + _WALKS_PER_STEP, self._walks)
         origins = self._origins[np.arange(start, stop) % len(self._origins)]
-        random = np.random.default_rng([self._plan.seed, number])
-        walks = self._walker.walks(origins, self._plan.hops, random)
+        random = np.random.default_rng([self._settings.seed, number])
+        walks = self._walker.walks(origins, self._settings.hops, random)
         self._model.random = np.random.RandomState(random.integers(2**32))
         first, last = (
-            self._plan.learning_rate * max(1 - done / self._walks, 0.004) for done in (start, stop)
+            self._settings.learning_rate * max(1 - done / self._walks, 0.004)
+            for done in (start, stop)
         )
         self._model.min_alpha_yet_reached = first  # or gensim warns of a rate that rises
         self._model.lifecycle_events = None

@@ -18,19 +18,21 @@ class Recipe:
     """For a model that predicts links, also its class in `trainable.py`."""
     dim: int
     epochs: int
-    """The most; a small graph gets more, since its epochs have few steps."""
+    """The limit on epochs. A small graph gets more, since its epochs have few steps."""
     learning_rate: float
     penalty: float = 0.0
-    """The strongest that the pilot runs try."""
+    """The weight of the regulariser. Short pilot runs try this one, and then weaker ones."""
     candidates: int = 256
+    """How many entities each group of questions is scored against in a training step."""
     dim_multiple: int = 1
     relation_matrices: bool = False
     """Whether a relation takes dim × dim numbers."""
     refuses: tuple[str, ...] = ("hops", "workers")
-    """The settings that mean nothing to it."""
+    """The settings that do not apply to this model, and so are refused."""
     learner: str = "link_learner:LinkLearner"
+    """The class in this package that trains it, imported only when it is needed."""
     needs: tuple[str, str] = ("torch", "train")
-    """The library, and the extra that installs it."""
+    """The library that training needs, and the extra that installs it."""
 
 
 MODELS = {
@@ -96,8 +98,8 @@ class EmbedSettings(Seeded):
     def recipe(self) -> Recipe:
         return MODELS[self.model]
 
-    def plan(self, relations: int) -> TrainingSettings:
-        """These settings with the defaults for a graph with so many relations."""
+    def with_defaults(self, relations: int) -> TrainingSettings:
+        """Fill in the model's defaults for a graph with so many relations."""
         recipe = self.recipe
         dim = recipe.dim
         while recipe.relation_matrices and 2 * relations * dim**2 > _MOST_MATRIX_NUMBERS:

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aspecta.models.batches import Batches
 from aspecta.models.facts import both_ways
-from aspecta.models.walks import Walker
+from aspecta.models.training.batches import Batches
+from aspecta.models.training.walks import Walker
 
 
 def random_facts(seed, entities, size):

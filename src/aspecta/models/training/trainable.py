@@ -36,7 +36,7 @@ class Trainable(nn.Module):
         self.register_buffer("relations", torch.randn(relations, relation_width) * _START_SCALE)
 
     def widths(self) -> tuple[int, int]:
-        """The numbers in an entity's row, whose first `dim` are its vector, and a relation's."""
+        """Return the width of an entity's row, which begins with its vector, and a relation's."""
         return self.dim, self.dim
 
     def scoring(self, weights: Mapping[str, Array] | None = None) -> scoring.Scoring:
@@ -45,7 +45,7 @@ class Trainable(nn.Module):
         return self.function(**{name: (weights or own)[name] for name in own})
 
     def penalty(self, heads: Tensor, relations: Tensor, queries: Tensor) -> Tensor:
-        """For each question, squared lengths, after DURA (Zhang, Cai and Wang 2020).
+        """Penalise each question's squared lengths, after DURA (Zhang, Cai and Wang 2020).
 
         Tails need no term: each is the head of the inverse fact.
         """
@@ -60,7 +60,7 @@ class TransE(Trainable):
 
 
 class DistMult(Trainable):
-    """Has the N3 penalty (Lacroix et al. 2018)."""
+    """DistMult is trained with the N3 penalty (Lacroix et al. 2018)."""
 
     function: Callable[..., scoring.Scoring] = scoring.DistMult
 

@@ -13,12 +13,12 @@ from scipy.special import logsumexp, softmax
 
 from aspecta.compute.arrays import Floats, Ints, strided
 from aspecta.data.codes import pair_keys
-from aspecta.models.facts import Lists, both_ways
-from aspecta.models.predictor import Predictor, best_first
+from aspecta.models.facts import SortedLists, both_ways
+from aspecta.models.prediction.predictor import Predictor, best_first
 
 _RIVALS = 20
 _MOST_FACTS = 128
-"""Of one entity. A hub's other facts count only towards how firmly its vector is held."""
+"""The most facts of one entity that are weighed. A hub's others only add to the damping."""
 _SHORTLIST = 16
 _DAMPING = 0.03
 """How firmly each fact holds a vector in every direction, beside 1 along its own gradient."""
@@ -27,14 +27,17 @@ _SAMPLED_FACTS, _SAMPLED_ENTITIES = 128, 2048
 _CHANCE = 0.4  # an untrained model puts half of all entities ahead of a true answer
 
 
-class Link:
-    """A triple, with its rank and its nearest rivals among the answers that are not known."""
+class RankedLink:
+    """A triple, with its rank and its `rivals`: the best answers that are not known to be true.
 
-    def __init__(self, links: Predictor, triple: Ints) -> None:
+    Its *lead* over a rival is its own score minus the rival's.
+    """
+
+    def __init__(self, predictor: Predictor, triple: Ints) -> None:
         head, relation, tail = self.triple = triple
-        scores = links.scores(triple[:1], triple[1:2])[0]
+        scores = predictor.scores(triple[:1], triple[1:2])[0]
         self.score = float(scores[tail])
-        scores[links.ranker.known_answers(head, relation)] = scores[tail] = -np.inf
+        scores[predictor.ranker.known_answers(head, relation)] = scores[tail] = -np.inf
         self.rank = float(1 + (scores > self.score).sum() + (scores == self.score).sum() / 2)
         best = best_first(scores, _RIVALS)
         self.rivals = best[np.isfinite(scores[best])]
@@ -42,19 +45,19 @@ class Link:
         self.lead = float(self.leads[0]) if len(self.rivals) else None
 
         facts = np.array([[head, relation, answer] for answer in (tail, *self.rivals)])
-        own, *others = links.gradients(facts, of_tail=False)
+        own, *others = predictor.gradients(facts, of_tail=False)
         self.head_gradients = own - np.array(others or [0 * own])
-        """Of the lead over each rival."""
-        self.tail_gradients = links.gradients(facts[:1], of_tail=True)
+        """The gradient of the lead over each rival, with respect to the head's vector."""
+        self.tail_gradients = predictor.gradients(facts[:1], of_tail=True)
 
 
 class Influence:
-    """What the explanations of one model's links share."""
+    """Finds the training facts behind one model's links. Keep it, to explain many quickly."""
 
-    def __init__(self, links: Predictor) -> None:
-        self.links = links
-        self._facts = both_ways(links.trained, len(links.relation_ids))
-        self._by_head = Lists.of(self._facts[:, 0], np.arange(len(self._facts)))
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor = predictor
+        self._facts = both_ways(predictor.trained, len(predictor.relation_ids))
+        self._by_head = SortedLists.of(self._facts[:, 0], np.arange(len(self._facts)))
 
     @cached_property
     def has_learned(self) -> bool:
@@ -63,19 +66,19 @@ class Influence:
 
     @cached_property
     def sharpness(self) -> float:
-        """The factor that best makes logits of the scores, whose scale depends on the loss."""
+        """The factor that best turns scores into logits. A model's loss decides their scale."""
         leads = self._sampled_leads
-        others = np.log(len(self.links.table) / leads.shape[1])
+        others = np.log(len(self.predictor.table) / leads.shape[1])
         factors = np.geomspace(0.1, 100, 30) / max(float(leads.std()), 1e-9)
         losses = [np.logaddexp(0, others + logsumexp(-f * leads, 1)).mean() for f in factors]
         return float(factors[np.argmin(losses)])
 
-    def head_gradient(self, link: Link) -> Floats:
+    def head_gradient(self, link: RankedLink) -> Floats:
         """Differentiate the link's lead over its rivals, of which the nearest count the most."""
         return softmax(-self.sharpness * link.leads) @ link.head_gradients
 
-    def strongest(self, link: Link, k: int) -> tuple[Ints, Floats]:
-        """Choose up to `k` training facts, each the one whose removal then costs the most lead.
+    def strongest(self, link: RankedLink, k: int) -> tuple[Ints, Floats]:
+        """Greedily choose up to `k` training facts whose removal lowers the link's lead the most.
 
         Return them with those costs, in the units of the score, the largest first.
         """
@@ -102,35 +105,35 @@ class Influence:
             shortlist = shortlist[shortlist != chosen[-1]]
             totals.append(max(losses))
         order = np.argsort(-np.diff(totals), kind="stable")
-        return self.links.trained[chosen[order]], np.diff(totals)[order]
+        return self.predictor.trained[chosen[order]], np.diff(totals)[order]
 
     def between(self, entity: int, other: int) -> Ints:
         """Return the training facts that link two entities, in either direction."""
         own = self._by_head.under(entity)
-        return self.links.trained[np.unique(self._numbers(own[self._facts[own, 2] == other]))]
+        return self.predictor.trained[np.unique(self._numbers(own[self._facts[own, 2] == other]))]
 
     def overlap(self, relation: int, other: int, backwards: bool) -> float:
-        """Measure the share of the larger of two relations whose pairs the other has too."""
-        trained = self.links.trained
+        """Count the pairs that two relations have in common, as a share of the larger one's."""
+        trained = self.predictor.trained
         own, others = (trained[trained[:, 1] == code, ::2] for code in (relation, other))
         pairs = pair_keys(*(own[:, ::-1] if backwards else own).T)
         return int(np.isin(pairs, pair_keys(*others.T)).sum()) / max(len(own), len(others))
 
-    def _end(self, link: Link, entity: int, other: int, gradients: Floats) -> _End:
+    def _end(self, link: RankedLink, entity: int, other: int, gradients: Floats) -> _LinkEnd:
         own = self._by_head.under(entity)
         chosen = own if len(own) <= _MOST_FACTS else self._nearest(own, other)
         # Each fact is read towards the entity, so that the entity is its answer.
-        towards = self._facts[(chosen + len(self.links.trained)) % len(self._facts)]
-        pulls = self.links.gradients(towards, of_tail=True)
+        towards = self._facts[(chosen + len(self.predictor.trained)) % len(self._facts)]
+        pulls = self.predictor.gradients(towards, of_tail=True)
         if entity == link.triple[0]:  # a link that was trained on also pulled on its own lead
             itself = chosen[(self._facts[chosen] == link.triple).all(axis=1)]
             pulls = np.vstack([pulls, *[self.head_gradient(link)] * len(itself)])
             chosen = np.append(chosen, itself)
-        return _End(self._numbers(chosen), pulls, gradients, len(own))
+        return _LinkEnd(self._numbers(chosen), pulls, gradients, len(own))
 
     def _nearest(self, own: Ints, other: int) -> Ints:
         """Choose the facts that lead to `other`, to its neighbours, or to entities like it."""
-        table, ends = self.links.table, self._facts[own, 2]
+        table, ends = self.predictor.table, self._facts[own, 2]
         nearness = (
             4.0 * (ends == other) + np.isin(ends, self._facts[self._by_head.under(other), 2]) / 2
         )
@@ -142,20 +145,20 @@ class Influence:
 
     def _numbers(self, facts: Ints) -> Ints:
         """Return the rows in `trained` of these facts or inverses."""
-        return facts % len(self.links.trained)
+        return facts % len(self.predictor.trained)
 
     @cached_property
     def _sampled_leads(self) -> Floats:
         """How far some training facts' tails are ahead of some entities."""
-        links = self.links
-        heads, relations, tails = strided(links.trained, _SAMPLED_FACTS).T
-        queries = links.queries(links.table[heads], relations)
-        own = links.scoring.score(queries, links.table[tails]).diagonal()
-        others = np.ascontiguousarray(strided(links.table, _SAMPLED_ENTITIES))
-        return own[:, None] - links.scoring.score(queries, others)
+        predictor = self.predictor
+        heads, relations, tails = strided(predictor.trained, _SAMPLED_FACTS).T
+        queries = predictor.queries(predictor.table[heads], relations)
+        own = predictor.scoring.score(queries, predictor.table[tails]).diagonal()
+        others = np.ascontiguousarray(strided(predictor.table, _SAMPLED_ENTITIES))
+        return own[:, None] - predictor.scoring.score(queries, others)
 
 
-class _End:
+class _LinkEnd:
     """The head or the tail of a link, held in place by the `pulls` of its `facts`.
 
     With G the pulls and λ the damping, the vector moves by −(GᵀG + λ)⁻¹ Σg for the removed pulls g,
@@ -167,14 +170,14 @@ class _End:
         usual = np.trace(kernel) / max(len(facts), 1)
         damping = _DAMPING * (degree + _FEWEST_DAMPING_FACTS) * usual + 1e-12
         inverse = np.linalg.inv(kernel + damping * np.eye(len(facts)))
-        self._alignments, self._freedom = inverse @ (pulls @ gradients.T), damping * inverse
+        self._alignments, self._one_minus_hat = inverse @ (pulls @ gradients.T), damping * inverse
 
     def falls(self, removed: Ints) -> Floats:
         """Estimate how far the lead over each rival falls, in logits, without these facts."""
         own = np.flatnonzero((self.facts[:, None] == removed).any(axis=1))
-        weights = np.linalg.solve(self._freedom[np.ix_(own, own)], np.ones(len(own)))
+        weights = np.linalg.solve(self._one_minus_hat[np.ix_(own, own)], np.ones(len(own)))
         return weights @ self._alignments[own]
 
     def falls_alone(self, rival_weights: Floats) -> Floats:
         """Estimate the same for each fact by itself, as a mean over the rivals."""
-        return (self._alignments * rival_weights).sum(axis=1) / self._freedom.diagonal()
+        return (self._alignments * rival_weights).sum(axis=1) / self._one_minus_hat.diagonal()

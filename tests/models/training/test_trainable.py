@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from aspecta.models import hardware
-from aspecta.models.adagrad import Adagrad
-from aspecta.models.link_learner import model_class
-from aspecta.models.recipes import MODELS
+from aspecta.models.training import hardware
+from aspecta.models.training.adagrad import Adagrad
+from aspecta.models.training.link_learner import model_class
+from aspecta.models.training.recipes import MODELS
 
 DIM = 16
 

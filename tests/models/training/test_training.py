@@ -10,8 +10,8 @@ import aspecta
 from aspecta import InputError
 from aspecta.data.graph import TEST, TRAIN, VALID
 from aspecta.data.training_record import trained_triples
-from aspecta.models import clock, loop, training
-from aspecta.models.recipes import MODELS, Recipe
+from aspecta.models.training import clock, job, loop
+from aspecta.models.training.recipes import MODELS, Recipe
 
 pytest.importorskip("torch")
 pytest.importorskip("gensim")
@@ -82,7 +82,7 @@ def test_seeds_differ(towns):
 
 
 def test_a_killed_run_leaves_a_checkpoint(towns, tmp_path, before_step, monkeypatch):
-    monkeypatch.setattr(training._Job, "_checkpoint_is_due", lambda job: job.run.done == 20)
+    monkeypatch.setattr(job._Trainer, "_checkpoint_is_due", lambda own: own.run.done == 20)
 
     def die(run):
         if run.done == 25:
@@ -139,7 +139,7 @@ def test_a_penalty_that_is_far_too_strong_is_weakened(towns, monkeypatch):
 def test_bfloat16_products_learn_as_well(towns, monkeypatch):
     import torch
 
-    from aspecta.models import hardware
+    from aspecta.models.training import hardware
 
     scores = []
     for dtype in (torch.float32, torch.bfloat16):

@@ -15,25 +15,29 @@ from aspecta.data.ids import Ids
 from aspecta.formats.frames import as_frame
 from aspecta.formats.roles import TRIPLES
 from aspecta.formats.tables import read_table
-from aspecta.models.predictor import Predictor
+from aspecta.models.prediction.predictor import Predictor
 
 INVERSE = "^"
 """Before a relation's name, it reads the relation from tail to head."""
 
 
-def entity_code(links: Predictor, name: str) -> int:
-    return _code(links, "entity", str(name), links.model.ids, links.entity_labels)
+def entity_code(predictor: Predictor, name: str) -> int:
+    return _code(predictor, "entity", str(name), predictor.model.ids, predictor.entity_labels)
 
 
-def relation_code(links: Predictor, name: str) -> int:
-    ids, name = links.relation_ids, str(name)
+def relation_code(predictor: Predictor, name: str) -> int:
+    ids, name = predictor.relation_ids, str(name)
     is_inverse = name.startswith(INVERSE) and name not in ids
-    code = _code(links, "relation", name[is_inverse:], ids, links.relation_labels)
+    code = _code(predictor, "relation", name[is_inverse:], ids, predictor.relation_labels)
     return code + is_inverse * len(ids)
 
 
-def triple_code(links: Predictor, head: str, relation: str, tail: str) -> Ints:
-    codes = entity_code(links, head), relation_code(links, relation), entity_code(links, tail)
+def triple_code(predictor: Predictor, head: str, relation: str, tail: str) -> Ints:
+    codes = (
+        entity_code(predictor, head),
+        relation_code(predictor, relation),
+        entity_code(predictor, tail),
+    )
     return np.array(codes)
 
 
@@ -50,7 +54,7 @@ def triple_names(triple: Ints, entities: pl.Series, relations: pl.Series) -> tup
 
 
 def read_triples(
-    links: Predictor, source: Any, all_known: bool = False
+    predictor: Predictor, source: Any, all_known: bool = False
 ) -> tuple[pl.DataFrame, Ints]:
     """Read a file, a frame or a list of triples, by ids or labels, as a table of ids and as codes.
 
@@ -62,13 +66,13 @@ def read_triples(
             raise InputError("Give the triples as a file, a frame or a list of three names each.")
         source = pl.DataFrame(rows, schema=TRIPLES.names, orient="row")
     table = read_table(source, TRIPLES).select(TRIPLES.names).cast(pl.String)
-    entities = links.model.ids.series, links.entity_labels
+    entities = predictor.model.ids.series, predictor.entity_labels
     relations = [
         pl.concat([own, (INVERSE + own).alias(own.name)])
-        for own in (links.relation_ids.series, links.relation_labels)
+        for own in (predictor.relation_ids.series, predictor.relation_labels)
     ]
     known = entities, (relations[0], relations[1]), entities
-    codes, unknown = links.encode(table), []
+    codes, unknown = predictor.encode(table), []
     for role, column, (ids, labels) in zip(TRIPLES.names, codes.T, known, strict=True):
         lost = np.flatnonzero(column < 0)
         column[lost] = _by_name(table[role].gather(lost), ids, labels)
@@ -78,7 +82,7 @@ def read_triples(
     if left := int((codes < 0).any(axis=1).sum()):
         problem = (
             f"{left:,} of the {len(codes):,} triples have a name that is unknown, is ambiguous or "
-            f"has no vector in {links.model.name} ({examples(dict.fromkeys(unknown))})."
+            f"has no vector in {predictor.model.name} ({examples(dict.fromkeys(unknown))})."
         )
         if all_known or 2 * left > len(codes):
             raise InputError(f"{problem} Use the model's ids, or give --graph for its labels.")
@@ -94,15 +98,16 @@ def _by_name(wanted: pl.Series, ids: pl.Series, labels: pl.Series) -> Ints:
     return np.where(by_id >= 0, by_id, Ids(lowered).positions(wanted.str.to_lowercase()))
 
 
-def _code(links: Predictor, kind: Kind, name: str, ids: Ids, labels: pl.Series) -> int:
+def _code(predictor: Predictor, kind: Kind, name: str, ids: Ids, labels: pl.Series) -> int:
     try:
         return names.resolve(name, ids.series, labels, kind)
     except InputError:
-        if (graph := links.graph) is None:
+        if (graph := predictor.graph) is None:
             raise
         theirs = graph.entities if kind == "entity" else graph.relations
         meant = theirs[graph.code(kind, name)]
     raise InputError(
-        f"The {kind} {meant!r} is in the graph, but has no vector in {links.model.name}, because "
-        "it was in no training triple. Ask about another, or train on a graph that links it."
+        f"The {kind} {meant!r} is in the graph, but has no vector in {predictor.model.name}, "
+        "because it was in no training triple. Ask about another, or train on a graph that "
+        "links it."
     )

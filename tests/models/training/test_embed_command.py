@@ -6,7 +6,7 @@ import pytest
 
 import aspecta
 from aspecta.base import errors
-from aspecta.models import loop
+from aspecta.models.training import loop
 
 pytest.importorskip("torch")
 

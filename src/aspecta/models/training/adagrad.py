@@ -13,7 +13,7 @@ _EPSILON = 1e-12
 
 
 class Adagrad:
-    """Changes `weights` in place."""
+    """An optimiser that changes one table of `weights` in place."""
 
     def __init__(self, weights: Tensor, rate: float) -> None:
         self.weights, self.rate = weights.detach(), rate

@@ -8,13 +8,13 @@ import pytest
 import aspecta
 from aspecta.cli.embed import embed
 from aspecta.models import memory
-from aspecta.models.recipes import MODELS
 from aspecta.models.sources import vectors_for
+from aspecta.models.training.recipes import MODELS
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_the_manual_and_the_help_name_it(model):
-    rows = (Path(__file__).parents[2] / "docs/embedding.md").read_text("utf-8").splitlines()
+    rows = (Path(__file__).parents[3] / "docs/embedding.md").read_text("utf-8").splitlines()
     [row] = [row for row in rows if row.startswith(f"| `{model}` |")]
     assert f"| {MODELS[model].dim}" in row and model in embed.__doc__
 

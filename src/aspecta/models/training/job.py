@@ -12,21 +12,21 @@ from aspecta.base.notes import log, progress
 from aspecta.data.graph import Graph
 from aspecta.data.vectors import Vectors
 from aspecta.formats import read_graph
-from aspecta.models.clock import Clock
 from aspecta.models.data import Weights
-from aspecta.models.loop import Run
 from aspecta.models.memory import check_memory
 from aspecta.models.ranking import Metrics
-from aspecta.models.recipes import EmbedSettings, TrainingSettings
-from aspecta.models.result import (
+from aspecta.models.training.clock import Clock
+from aspecta.models.training.data import TrainingData
+from aspecta.models.training.loop import Run
+from aspecta.models.training.recipes import EmbedSettings, TrainingSettings
+from aspecta.models.training.result import (
     Embedding,
-    Record,
-    Stop,
+    RunRecord,
+    StopReason,
     holds_complete_model,
     load_run,
     run_folder,
 )
-from aspecta.models.task import TrainingData
 
 _PENALTY_RATIO = 3
 _WEAKEST_PENALTY = 1 / 30  # as a share of the model's default
@@ -73,37 +73,37 @@ def embed(
         check_output(out, "embed")
     graph = read_graph(graph)
     if not resume:
-        _check_room(graph, chosen.plan(len(graph.relations)))
-        task = TrainingData.of(graph, chosen)
-        return _Job(Run(task, chosen.plan(task.relations), clock), out).finish()
+        _check_room(graph, chosen.with_defaults(len(graph.relations)))
+        data = TrainingData.of(graph, chosen)
+        return _Trainer(Run(data, chosen.with_defaults(data.relations), clock), out).finish()
 
     if out is None:
         raise InputError("To resume, name the run's folder as `out`.")
     earlier, state = load_run(out)
-    plan = _resumed(earlier.record.settings, chosen, out)
-    task = TrainingData.of(graph, plan)
-    if task.fingerprint != earlier.record.fingerprint:
+    resumed = _resumed(earlier.record.settings, chosen, out)
+    data = TrainingData.of(graph, resumed)
+    if data.fingerprint != earlier.record.fingerprint:
         raise InputError(f"The run in {out} is of another graph. Give that one, or do not resume.")
     if earlier.record.finished:
-        if plan.epochs != earlier.record.settings.epochs:
-            refuse_unused(f"on the finished run in {out}", epochs=plan.epochs)
+        if resumed.epochs != earlier.record.settings.epochs:
+            refuse_unused(f"on the finished run in {out}", epochs=resumed.epochs)
         log.warning(f"The run in {out} has finished, so there is nothing to resume.")
         return earlier
-    job = _Job(Run(task, plan, clock), out)
+    trainer = _Trainer(Run(data, resumed, clock), out)
     try:
-        job.run.restore(state, list(earlier.record.history))
+        trainer.run.restore(state, list(earlier.record.history))
     except KeyError, ValueError, RuntimeError:
         raise InputError(f"The checkpoint in {out} is not of that run. Start again.") from None
     del earlier, state
-    return job.finish()
+    return trainer.finish()
 
 
-def _check_room(graph: Graph, plan: TrainingSettings) -> None:
-    relation_width = plan.dim**2 if plan.recipe.relation_matrices else plan.dim
-    numbers = len(graph.linked_entities()) * plan.dim + 2 * len(graph.relations) * relation_width
+def _check_room(graph: Graph, settings: TrainingSettings) -> None:
+    relation_width = settings.dim**2 if settings.recipe.relation_matrices else settings.dim
+    entities, relations = len(graph.linked_entities()), 2 * len(graph.relations)
     check_memory(
-        _COPIES * 4 * numbers,
-        f"Training {plan.recipe.title} on {graph.name} with {plan.dim:,} dimensions",
+        _COPIES * 4 * (entities * settings.dim + relations * relation_width),
+        f"Training {settings.recipe.title} on {graph.name} with {settings.dim:,} dimensions",
         "Lower the dimensions with `aspecta embed --dim`, or give a part of the graph.",
     )
 
@@ -119,7 +119,7 @@ def _resumed(saved: TrainingSettings, chosen: EmbedSettings, out: StrPath) -> Tr
     return saved.model_copy(update={"time_limit": None} | given)
 
 
-class _Job:
+class _Trainer:
     """Takes a run to its end: tries weaker penalties, shows progress and saves."""
 
     def __init__(self, run: Run, out: StrPath | None) -> None:
@@ -138,21 +138,21 @@ class _Job:
                 result.save_run(self._out)
         if self._out is not None and (folder := run_folder(self._out)) != Path(self._out):
             log.warning(f"{self._out} keeps its earlier model until the run in {folder} is done.")
-        if len(result) < len(self.run.task.entities):
+        if len(result) < len(self.run.data.entities):
             log.warning(
-                f"Training reached only {len(result):,} of {len(self.run.task.entities):,} "
+                f"Training reached only {len(result):,} of {len(self.run.data.entities):,} "
                 "entities; the others have no vector. Allow it more time."
             )
         return result
 
-    def _train(self) -> Stop:
-        pilot = self.run.steps_per_check
-        if self.run.plan.tune_penalty and self.run.done <= pilot < self.run.learner.steps:
-            if (stopped := self._advance(self.run, pilot, "Starting")) != "epochs":
+    def _train(self) -> StopReason:
+        pilot_steps, all_steps = self.run.steps_per_check, self.run.learner.steps
+        if self.run.settings.tune_penalty and self.run.done <= pilot_steps < all_steps:
+            if (stopped := self._advance(self.run, pilot_steps, "Starting")) != "epochs":
                 return stopped
-            while self._weaker_penalty_wins(pilot):
+            while self._weaker_penalty_wins(pilot_steps):
                 pass
-        return self._advance(self.run, self.run.learner.steps, "Training")
+        return self._advance(self.run, all_steps, "Training")
 
     def _weaker_penalty_wins(self, steps: int) -> bool:
         """Start again with a weaker penalty, and adopt that run if it is clearly ahead.
@@ -160,22 +160,24 @@ class _Job:
         The best strength differs twentyfold between graphs, and no other setting matters as much.
         """
         run = self.run
-        plan = run.plan.model_copy(update={"penalty": run.plan.penalty / _PENALTY_RATIO})
+        penalty = run.settings.penalty / _PENALTY_RATIO
         if (
             run.valid.mrr is None
-            or plan.penalty <= _WEAKEST_PENALTY * plan.recipe.penalty
+            or penalty <= _WEAKEST_PENALTY * run.settings.recipe.penalty
             or self._clock.reason_to_stop(run.reserve + 3 * steps * run.seconds_per_step)
         ):
             return False
-        rival = Run(run.task, plan, self._clock, run)
-        self._advance(rival, steps, f"Trying the penalty {plan.penalty:.2g} for")
-        log.debug(f"Penalty {plan.penalty:.2g}: MRR {rival.valid.mrr} against {run.valid.mrr}.")
+        rival = Run(
+            run.data, run.settings.model_copy(update={"penalty": penalty}), self._clock, run
+        )
+        self._advance(rival, steps, f"Trying the penalty {penalty:.2g} for")
+        log.debug(f"Penalty {penalty:.2g}: MRR {rival.valid.mrr} against {run.valid.mrr}.")
         if rival.done < steps or (rival.valid.mrr or 0) <= _CLEAR_GAIN * run.valid.mrr:
             return False
         self.run = rival
         return True
 
-    def _advance(self, run: Run, until: int, doing: str) -> Stop:
+    def _advance(self, run: Run, until: int, doing: str) -> StopReason:
         """Train with a bar that fills by steps or, if that is nearer, towards the time limit."""
         first, start, seconds = run.done, self._clock.elapsed, self._clock.left - run.reserve
         shown = 0.0
@@ -188,7 +190,7 @@ class _Job:
             shown = share
             self._checkpoint()
 
-        with progress(f"{doing} {run.plan.recipe.title}", 1) as advance:
+        with progress(f"{doing} {run.settings.recipe.title}", 1) as advance:
             return run.train(until, after_step)
 
     def _checkpoint_is_due(self) -> bool:
@@ -204,11 +206,11 @@ class _Job:
         self._result("running").save_run(self._out)
         self._saved_at = self._clock.elapsed
 
-    def _result(self, stopped: Stop, test: Metrics | None = None) -> Embedding:
+    def _result(self, stopped: StopReason, test: Metrics | None = None) -> Embedding:
         run = self.run
-        record = Record(
-            settings=run.plan,
-            fingerprint=run.task.fingerprint,
+        record = RunRecord(
+            settings=run.settings,
+            fingerprint=run.data.fingerprint,
             stopped=stopped,
             epochs=run.done / run.learner.steps_per_epoch,
             seconds=self._clock.elapsed,
@@ -217,12 +219,12 @@ class _Job:
             history=tuple(run.history),
         )
         seen = np.flatnonzero(run.learner.seen)
-        rows, dim = run.best["entities"], run.plan.dim
+        rows, dim = run.best["entities"], run.settings.dim
         vectors = Vectors(
-            run.task.entities.take(seen), rows[seen, :dim], trained_on=run.task.trained_on
+            run.data.entities.take(seen), rows[seen, :dim], trained_on=run.data.trained_on
         )
-        weights: Weights | str = f"{run.plan.recipe.title} has no scoring function."
+        weights: Weights | str = f"{run.settings.recipe.title} has no scoring function."
         if scoring := run.learner.scoring(run.best):
             bias = rows[seen, dim] if rows.shape[1] > dim else None
-            weights = Weights(scoring, run.task.relation_ids, run.best["relations"], bias)
+            weights = Weights(scoring, run.data.relation_ids, run.best["relations"], bias)
         return Embedding(vectors, weights, record, None if record.finished else run.state())

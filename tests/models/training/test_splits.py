@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from aspecta import InputError
 from aspecta.data.graph import TEST, TRAIN, VALID
-from aspecta.models.splits import WITHHELD, seeded_split
+from aspecta.models.training.splits import WITHHELD, seeded_split
 
 
 @given(st.integers(0, 1000), st.integers(20, 200))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import aspecta
-from aspecta.models import loop
-from aspecta.models.recipes import MODELS
+from aspecta.models.training import loop
+from aspecta.models.training.recipes import MODELS
 
 torch = pytest.importorskip("torch")
 pytestmark = [

@@ -14,18 +14,18 @@ from aspecta.data.graph import TEST, TRAIN, VALID, Graph
 from aspecta.data.ids import Ids
 from aspecta.models.facts import both_ways
 from aspecta.models.ranking import Ranker
-from aspecta.models.recipes import EmbedSettings
-from aspecta.models.splits import WITHHELD, seeded_split
+from aspecta.models.training.recipes import EmbedSettings
+from aspecta.models.training.splits import WITHHELD, seeded_split
 from aspecta.stats import sampling
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
     entities: Ids
-    """Those in a training triple."""
+    """The entities that are in a training triple."""
     relation_ids: Ids
     triples: Ints
-    """All the graph's, with -1 for an entity or relation that is in no training triple."""
+    """All the graph's triples, with -1 for an entity or relation that is in no training triple."""
     split: Ints
     trained_on: pl.DataFrame
 
@@ -79,13 +79,13 @@ class TrainingData:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for tasks that one checkpoint suits."""
+        """A hash of the training triples, by which a resumed run recognises its graph."""
         digest = hashlib.sha256(self.facts.tobytes())
         digest.update(self.entities.series.str.join("\n").item().encode())
         return digest.hexdigest()
 
     def shuffled(self, part: int) -> Ints:
-        """The triples of a split, in a fixed order whose every beginning is a fair sample."""
+        """Return a split's triples in a fixed random order, so that the first few are a sample."""
         triples = self.triples[self.split == part]
         return triples[sampling.shuffled(len(triples), 0)]
 

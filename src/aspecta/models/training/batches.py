@@ -11,12 +11,12 @@ import numpy as np
 from numba import njit
 
 from aspecta.compute.arrays import Floats, Ints
-from aspecta.models.facts import Lists
+from aspecta.models.facts import SortedLists
 
 QUESTIONS = 32
-"""In a group."""
+"""The most questions in one group."""
 ANSWERS = 4
-"""That one asking of a question is trained on; a question with more is asked more often."""
+"""The most answers that a question is trained on at once. One with more is asked several times."""
 _GROUPS = 32
 _FEWEST_STEPS = 8
 _SHARE_FROM_RELATION = 0.7
@@ -34,7 +34,7 @@ class Batch(NamedTuple):
     answers: Ints
     """(groups, QUESTIONS, ANSWERS): positions in `candidates`."""
     weights: Floats
-    """(groups, QUESTIONS, ANSWERS): 0 for padding. An epoch's sum to the number of facts."""
+    """(groups, QUESTIONS, ANSWERS): 0 for padding. In an epoch they sum to the number of facts."""
 
 
 class Batches:
@@ -43,8 +43,8 @@ class Batches:
     def __init__(self, facts: Ints, entities: int, candidates: int, seed: int) -> None:
         self._seed = seed
         self._candidates = min(candidates, entities)
-        self._questions = Lists.by_question(facts, entities)
-        self._ranges = Lists.of(facts[:, 1], facts[:, 2])
+        self._questions = SortedLists.by_question(facts, entities)
+        self._ranges = SortedLists.of(facts[:, 1], facts[:, 2])
         askings = -(-np.diff(self._questions.starts) // ANSWERS)
         self._asked = np.repeat(np.arange(len(askings)), askings)
         self._relations = self._questions.keys[self._asked] // entities
@@ -80,7 +80,7 @@ class Batches:
 
 
 def _even_groups(relations: Ints) -> Ints:
-    """Bounds that cut each run of one relation into nearly equal groups of at most QUESTIONS."""
+    """Cut each relation's questions into nearly equal groups, and return the groups' bounds."""
     _, starts, sizes = np.unique(relations, return_index=True, return_counts=True)
     counts = -(-sizes // QUESTIONS)
     run = np.repeat(np.arange(len(counts)), counts)
@@ -93,8 +93,8 @@ def _fill(
     batch: Batch,
     spans: Ints,
     order: Ints,
-    questions: Lists,
-    ranges: Lists,
+    questions: SortedLists,
+    ranges: SortedLists,
     slots: Ints,
     random: np.random.Generator,
 ) -> None:

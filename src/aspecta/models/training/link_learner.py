@@ -10,40 +10,40 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from aspecta.compute.arrays import Floats, Ints
-from aspecta.models import hardware, trainable
-from aspecta.models.adagrad import Adagrad
-from aspecta.models.batches import Batches
-from aspecta.models.learner import Learner, State
 from aspecta.models.ranking import Scorer
-from aspecta.models.recipes import Recipe, TrainingSettings
 from aspecta.models.scoring import Scoring
-from aspecta.models.task import TrainingData
+from aspecta.models.training import hardware, trainable
+from aspecta.models.training.adagrad import Adagrad
+from aspecta.models.training.batches import Batches
+from aspecta.models.training.data import TrainingData
+from aspecta.models.training.learner import Learner, State
+from aspecta.models.training.recipes import Recipe, TrainingSettings
 
 _FEWEST_STEPS = 2_000
 _AVERAGINGS_PER_EPOCH = 4
 
 
 class LinkLearner(Learner):
-    def __init__(self, task: TrainingData, plan: TrainingSettings) -> None:
-        entities, recipe = len(task.entities), plan.recipe
-        self._plan = plan
-        self._batches = Batches(task.facts, entities, recipe.candidates, plan.seed)
+    def __init__(self, data: TrainingData, settings: TrainingSettings) -> None:
+        entities, recipe = len(data.entities), settings.recipe
+        self._settings = settings
+        self._batches = Batches(data.facts, entities, recipe.candidates, settings.seed)
         self.steps_per_epoch = self._batches.per_epoch
-        self.steps = (plan.epochs or recipe.epochs) * self.steps_per_epoch
-        if not plan.epochs:
+        self.steps = (settings.epochs or recipe.epochs) * self.steps_per_epoch
+        if not settings.epochs:
             self.steps = max(self.steps, _FEWEST_STEPS)
         self.seen = np.zeros(entities, dtype=bool)
-        self._device = hardware.choose_device(plan.device)
+        self._device = hardware.choose_device(settings.device)
         self._product = partial(hardware.product, dtype=hardware.product_dtype(self._device))
         with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(plan.seed)
-            model = model_class(recipe)(entities, 2 * task.relations, plan.dim)
+            torch.default_generator.manual_seed(settings.seed)
+            model = model_class(recipe)(entities, 2 * data.relations, settings.dim)
         self._model = model.to(self._device)
         self._average: trainable.Trainable | None = None
         self._masks: dict[float, Tensor] = {}
         rates = {"entities": 1.0, "relations": model.relation_rate}
         self._optimisers = {
-            name: Adagrad(weights, plan.learning_rate * rates.get(name, model.layer_rate))
+            name: Adagrad(weights, settings.learning_rate * rates.get(name, model.layer_rate))
             for name, weights in model.state_dict().items()
         }
 
@@ -63,7 +63,7 @@ class LinkLearner(Learner):
         )
         likelihood = (scores + offsets[:, None]).log_softmax(-1).gather(-1, answers) * weights
         penalty = model.penalty(h, r, queries) * weights.sum(-1)
-        loss = self._plan.penalty * penalty.sum() - likelihood.sum()
+        loss = self._settings.penalty * penalty.sum() - likelihood.sum()
 
         layers = dict(model.named_parameters())
         dh, dc, dr, *others = torch.autograd.grad(loss, [h, c, r, *layers.values()])
@@ -119,14 +119,14 @@ class LinkLearner(Learner):
             mean.lerp_(self._optimisers[name].weights, 5 / (count + 4))
 
     def _dropped(self, values: Tensor, share: float, number: int) -> Tensor:
-        """Dropout by a random window on one long mask; new masks would cost more than the step."""
+        """Apply dropout from a random window of one long mask, as new masks cost too much time."""
         if not share:
             return values
         size, slack = values.numel(), 1 << 20
         if share not in self._masks or len(self._masks[share]) < size + slack:
-            draws = np.random.default_rng(self._plan.seed).random(size + slack, np.float32)
+            draws = np.random.default_rng(self._settings.seed).random(size + slack, np.float32)
             self._masks[share] = self._tensor((draws >= share) / np.float32(1 - share))
-        start = int(np.random.default_rng([self._plan.seed, number]).integers(slack))
+        start = int(np.random.default_rng([self._settings.seed, number]).integers(slack))
         return values * self._masks[share][start : start + size].view(values.shape)
 
     def _tensor(self, array: NDArray[Any]) -> Tensor:

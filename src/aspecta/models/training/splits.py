@@ -10,7 +10,7 @@ from aspecta.data.graph import TEST, TRAIN, VALID, Graph
 from aspecta.models.facts import with_twins
 
 WITHHELD = 3
-"""Beside TRAIN, VALID and TEST: neither trained on nor ranked."""
+"""A fourth split beside TRAIN, VALID and TEST, whose triples are neither trained on nor ranked."""
 
 _HELD_OUT_SHARE = 0.05
 _MOST_HELD_OUT = 20_000  # enough for a standard error of 0.003 on MRR
@@ -19,7 +19,7 @@ _MOST_HELD_OUT = 20_000  # enough for a standard error of 0.003 on MRR
 def seeded_split(
     graph: Graph, *, seed: int = 0, withhold: Sequence[str] = (), withhold_share: float = 0.2
 ) -> Ints:
-    """TRAIN, VALID, TEST or WITHHELD for each of the graph's triples.
+    """Assign each of the graph's triples to TRAIN, VALID, TEST or WITHHELD.
 
     The graph's own split is kept. A graph with none gives 5% of its triples to validation and 5%
     to testing, and one with only test triples gives 5% to validation. For each relation in
@@ -42,7 +42,7 @@ def seeded_split(
 
 
 def _first_mentions(triples: Ints) -> Bools:
-    """The triples in which some entity or relation appears for the first time."""
+    """Mark the triples in which some entity or relation appears for the first time."""
     first = np.zeros(len(triples), dtype=bool)
     first[np.unique(triples[:, [0, 2]], return_index=True)[1] // 2] = True
     first[np.unique(triples[:, 1], return_index=True)[1]] = True
