@@ -60,8 +60,11 @@ def _draw(chart: Chart, cell: SubFigure) -> None:
     plot.set_yscale("log" if chart.y.log else "linear")
     plot.set_xlim(_scale(plot.xaxis, chart.x))
     plot.set_ylim(_scale(plot.yaxis, chart.y))
+    if chart.y.labels and len(chart.marks) > 1:
+        for row in range(1, len(chart.y.labels)):
+            plot.axhline(row - 0.5, color=COLOURS["line"], lw=0.6)
     if chart.note:
-        plot.set_xlabel(f"{plot.get_xlabel()}\n{fill(chart.note, _LINE)}")
+        plot.set_xlabel(f"{plot.get_xlabel()}\n{fill(chart.note, _LINE + 10)}")
     entries = {}
     for number, series in enumerate(chart.legend):
         shapes = {mark.shape for mark in chart.marks if number in np.ravel(mark.series)}
@@ -80,7 +83,7 @@ def _scale(axis: Axis, scale: Scale) -> tuple[float, float]:
     else:
         axis.grid(True)
     if scale.whole:
-        axis.set_major_locator(MaxNLocator(5, integer=True))
+        axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     (least, most), (low, high) = axis.get_data_interval(), axis.get_view_interval()
     return (
         scale.low if scale.low is not None and scale.low <= least else low,

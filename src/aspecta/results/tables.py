@@ -42,12 +42,18 @@ class Column:
     extra: bool = False
     """Whether the column is shown only for the picked row, and in CSV."""
 
+    least: float | None = None
+    """A value under this is printed as less than it, since a p-value is never 0."""
+
     def cells(self) -> list[str]:
         """Return the values as they are printed, each with its interval if it has a width."""
         if self.digits is None:
             return list(map(shown, self.values))
         number = f"{{:z,.{self.digits}f}}".format
         cells = ["–" if value is None else number(value) for value in self.values]
+        if (least := self.least) is not None:
+            below = [value is not None and value < least for value in self.values]
+            cells = [f"< {least}" if low else cell for low, cell in zip(below, cells, strict=True)]
         for row, ends in enumerate(self.intervals or ()):
             if ends and ends[0] < ends[1]:
                 cells[row] += f" ({number(ends[0])} to {number(ends[1])})"

@@ -77,7 +77,7 @@ def projections(
             Series("both", "purple"),
         ]
     series, texts = Each(groups), Each(places, words=space.member_labels.gather(pool).to_list())
-    note = f"{most:,} of {space.members:,} members, at random but with extra ones of a rare side."
+    note = f"A random {most:,} of {space.members:,} members; a rare label gets extra places."
     note *= space.members > most
 
     def by_pca(name: str, title: str, points: np.ndarray) -> Chart:

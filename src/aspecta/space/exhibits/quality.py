@@ -147,11 +147,15 @@ def _all_stored(axes: pl.DataFrame) -> Chart:
 
 
 def _all_inferred(axes: pl.DataFrame) -> Chart:
-    verdicts = [*_AGAINST_GRAPH, None]
+    # The verdicts that show a difference come last, and so are drawn on top.
+    verdicts = [None, AT_CHANCE, AS_WELL, WORSE, BETTER]
     groups = [verdicts.index(verdict) for verdict in axes["against_graph"]]
     legend = [
-        Series(f"{verdict or 'undecided'} ({groups.count(at):,})", colour)
-        for at, (verdict, colour) in enumerate((_AGAINST_GRAPH | {None: "purple"}).items())
+        Series(
+            f"{verdict or 'undecided'} ({groups.count(at):,})",
+            _AGAINST_GRAPH[verdict] if verdict else "purple",
+        )
+        for at, verdict in enumerate(verdicts)
     ]
     return Chart(
         "inferred-all",

@@ -102,7 +102,7 @@ def _paired(table: pl.DataFrame, first: str, second: str) -> list[Column]:
         column(table, "first_auc", first, digits=3),
         column(table, "second_auc", second, digits=3),
         column(table, "difference", digits=3),
-        column(table, "q", digits=3),
+        column(table, "q", digits=3, least=0.001),
     ]
 
 

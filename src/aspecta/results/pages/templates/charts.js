@@ -24,8 +24,8 @@ function measured(scale, values, room) {
   const least = known.reduce((a, b) => Math.min(a, b), known[0] ?? 0), most = known.reduce((a, b) => Math.max(a, b), least);
   const margin = 0.04 * (most - least) || 0.5;
   // A stated end gives way to the data, so that no value is hidden.
-  const low = scale.low != null && !(least < scale.low) ? scale.low : least - margin;
-  const high = scale.high != null && !(most > scale.high) ? scale.high : most + margin;
+  const low = scale.low != null && !(least < scale.low) ? scale.low : scale.log ? Math.floor(least) : least - margin;
+  const high = scale.high != null && !(most > scale.high) ? scale.high : scale.log ? Math.max(low + 1, most + margin) : most + margin;
   const rough = Math.max((high - low) / Math.max(3, room), scale.log || scale.whole ? 1 : 0), unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= 0.999 * rough), first = Math.ceil(low / step - 1e-9);
   const ticks = Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, at) => (first + at) * step + 0);

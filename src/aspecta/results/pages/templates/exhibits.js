@@ -28,7 +28,7 @@ function choiceElement({ name, options, parts, table, featured }) {
     .map((column) => el("span", {}, el("span", { class: "muted" }, column.title, " "), cellContent(column, row)));
   const heading = (row) => el("div", { class: "wide picked-row", id: `${name}-name` },
     el("h2", {}, el("bdi", {}, options[row])), el("p", { class: "small" }, figures(row)));
-  return el("div", { id: name, class: "choice wide" },
+  return el("div", { id: name, class: table || parts.some((own) => own.length > 1 || own[0]?.kind !== "chart") ? "choice wide" : "choice" },
     el("div", { class: "chooser" }, table ? tableElement(table, { key: name, picked, pick }) : options.length > 1 && live({ class: "controls" }, picked, menu)),
     live({ class: "parts" }, picked, () =>
       [table && heading(picked()), chosen(parts[picked() % parts.length], picked()).map(exhibit)]));

@@ -73,10 +73,10 @@ function tableElement(table, picking) {
     if (printing) shrink(grid);
     return [
       el("div", { class: "scroll" }, grid),
-      (size < kept.length || filter()) && el("div", { class: "controls" },
-        el("span", { class: "grow" }, kept.length ? `${count(start + 1)} to ${count(start + shown.length)} of ${count(kept.length)}` : "No match",
+      (size < kept.length || filter() || !kept.length) && el("div", { class: "controls" },
+        el("span", { class: "grow" }, kept.length ? `${count(start + 1)} to ${count(start + shown.length)} of ${count(kept.length)}` : "No rows",
           filter() && ` with “${filter()}”`),
-        turn(-1, "Previous", start === 0), turn(1, "Next", start + size >= kept.length)),
+        long && [turn(-1, "Previous", start === 0), turn(1, "Next", start + size >= kept.length)]),
     ];
   }
 
