@@ -59,7 +59,9 @@ def test_sentences_tiles_and_tables_agree(space, classes, tmp_path):
     )
     assert f"infer {better} better than the bare graph does, 0 as well, and {worse} worse" in page
     # A relation with a single axis can be the best or the worst.
-    ranked = pl.concat(tables["by-relation"]).sort("κ", descending=True, maintain_order=True)
+    ranked = tables["all-relations" if classes > 1 else "by-relation"][0].sort(
+        "κ", descending=True, maintain_order=True
+    )
     assert "by median κ: {} ({:.2f})".format(*ranked["relation", "κ"].row(0)) in page
     assert "The worst: {} ({:z.2f}".format(*ranked["relation", "κ"].row(-1)) in page
     if classes > 1:

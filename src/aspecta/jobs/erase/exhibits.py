@@ -4,7 +4,7 @@ import polars as pl
 
 from aspecta.jobs.erase import attacks
 from aspecta.jobs.erase.findings import Figures, tables, tested_values
-from aspecta.results.charts import Chart, Dots, Scale, Series, dot_chart
+from aspecta.results.charts import Dots, Scale, Series, dot_chart
 from aspecta.results.exhibits import Choice, Exhibit, Panel
 from aspecta.results.tables import Table, column
 
@@ -35,25 +35,22 @@ def exhibits(figures: Figures) -> list[Exhibit]:
         choice = Choice(
             "value",
             names,
-            [[_attackers(name, tried.filter(name=name))] for name in names],
+            [_attackers(name, tried.filter(name=name)) for name in names],
             Table("erased", strongest.title, columns, strongest.note),
         )
-        keys = ("name", "attacker", "members")
-        every = [*(column(tried, key) for key in keys), column(tried, "auc", "AUC", digits=3)]
-        panels.append(
-            Panel("What attackers find", [choice, Table("attacks", "Every attack", every)])
-        )
+        panels.append(Panel("What attackers find", [choice]))
     costs = [Table.of(section) for section in sections]
     return [*panels, *[Panel("What it cost", costs)] * bool(costs)]
 
 
-def _attackers(name: str, tried: pl.DataFrame) -> Chart:
+def _attackers(name: str, tried: pl.DataFrame) -> list[Exhibit]:
     rows = tried.select("attacker").unique(maintain_order=True)
-    dots = []
+    dots, columns = [], [column(rows, "attacker")]
     for kind, series in _MEMBERS.items():
         own = rows.join(tried.filter(members=kind), "attacker", "left", maintain_order="left")
         dots.append(Dots(series, own["auc"].to_list(), own["interval"].to_list()))
-    return dot_chart(
+        columns.append(column(own, "auc", kind, intervals=own["interval"].to_list()))
+    chart = dot_chart(
         "attackers",
         f"Each attacker on {name}",
         list(rows["attacker"]),
@@ -61,3 +58,4 @@ def _attackers(name: str, tried: pl.DataFrame) -> Chart:
         dots,
         {"between these, a value counts as erased": [1 - attacks.LIMIT, attacks.LIMIT]},
     )
+    return [chart, Table("attacks", "Each attack's AUC, with its 95% interval", columns)]

@@ -28,7 +28,12 @@ def exhibits(spaces: SpacesData) -> list[Exhibit]:
     if len(spaces) == 1:
         return panels[0]
     names = [space.name for space in spaces.values()]
-    return [Choice("class", names, panels, _classes(spaces, summary.likeness))]
+    return [
+        Choice("class", names, panels, _classes(spaces, summary.likeness)),
+        Panel(
+            "By relation, in all classes", [quality.relations_table(summary.axes, "all-relations")]
+        ),
+    ]
 
 
 def _panels(space: SpaceData, points: int) -> list[Exhibit]:

@@ -61,7 +61,7 @@ def axes_table(axes: pl.DataFrame) -> Table:
     )
 
 
-def relations_table(axes: pl.DataFrame) -> Table:
+def relations_table(axes: pl.DataFrame, name: str = "by-relation") -> Table:
     table = by_relation(axes)
     columns = [
         column(table, *named) for named in _RELATION_COLUMNS.items() if table[named[0]].count()
@@ -69,7 +69,7 @@ def relations_table(axes: pl.DataFrame) -> Table:
     note = (
         "Where κ unseen is far below κ, the vectors store facts that they could not have guessed."
     )
-    return Table("by-relation", "Medians over each relation's axes", columns, note, sort="κ")
+    return Table(name, "Medians over each relation's axes", columns, note, sort="κ")
 
 
 def controls_panel(space: SpaceData) -> Panel:
