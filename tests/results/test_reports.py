@@ -119,9 +119,10 @@ def test_long_names_stay_inside_a_phone(page):
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not on the PATH")
 def test_printing_gives_every_row_column_and_legend(page, tmp_path):
-    page.pdf(path=tmp_path / "printed.pdf", format="A4")
+    page.pdf(path=tmp_path / "printed.pdf", format="A5", landscape=True)
     command = ["pdftotext", "-raw", tmp_path / "printed.pdf", "-"]
     text = " ".join(subprocess.check_output(command, encoding="utf-8").split())
     assert text.count("1,234,577") >= 30 and all(name in text for name in NAMES[3:])
+    assert text.count("verdict") > 1  # the head stands on each sheet
     assert "the legend's words" in text and "Save" not in text
     assert page.locator("#scores tbody tr").count() == 12

@@ -129,6 +129,9 @@ def short_names(names: Iterable[str], width: int) -> list[str]:
     A name first keeps the words at which it parts from the other names, and then as much of its
     end as fits. An ellipsis stands for what is left out.
     """
+    names = list(names)
+    if all(len(name) <= width for name in names):
+        return names
     word = re.compile(rf"\w{{1,{max(width // 2 - 2, 1)}}}\W{{0,3}}|\W")
     split = [tuple(word.findall(name)) for name in names]
     followers: dict[tuple[str, ...], set[str]] = {}

@@ -28,16 +28,20 @@ def samples(space: SpaceData, columns: slice, most: int) -> Ints:
     rows = np.tile(common, (labels.shape[1], 1))
     if space.members <= most:
         return rows
-    places, random = -(-most // 6), np.random.default_rng(space.settings["seed"])
+    places, random = most // 6, np.random.default_rng(space.settings["seed"])
+    left = np.ones(space.members, dtype=bool)
+    left[common] = False
     for part in matrices.blocks(labels, axis=1):
-        for own, column in zip(rows[part], labels.T[part], strict=True):
-            for side in (0, 1):
-                if (lacking := places - int(np.sum(column[own] == side))) > 0:
-                    others = np.setdiff1d(np.flatnonzero(column == side), own, assume_unique=True)
-                    added = sampling.shuffled(others, random, lacking)
-                    commonest = np.bincount(column[own] - UNKNOWN).argmax() + UNKNOWN
-                    spare = np.flatnonzero(column[own] == commonest)[: len(added)]
-                    own[spare] = added[: len(spare)]
+        block = labels.T[part]
+        drawn = block[:, common]
+        counts = np.stack([(drawn == label).sum(axis=1) for label in (UNKNOWN, 0, 1)], axis=1)
+        # The commonest label has a third of the places, and so enough for both other ones.
+        spare = drawn == counts.argmax(axis=1)[:, None] + UNKNOWN
+        for axis, side in np.argwhere(counts[:, 1:] < places).tolist():
+            others = np.flatnonzero((block[axis] == side) & left)
+            added = sampling.shuffled(others, random, places - counts[axis, side + 1])
+            given = np.flatnonzero(spare[axis])[: len(added)]
+            rows[part][axis, given], spare[axis, given] = added, False
     return rows
 
 

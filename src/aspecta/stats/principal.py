@@ -37,8 +37,3 @@ class Principal:
     def place(self, points: Floats) -> Floats:
         """Rows × components."""
         return (points - self.centre) @ self.directions
-
-
-def principal_plane(points: Floats) -> Floats:
-    """Rows × 2: the points on their own first two components."""
-    return Principal.of(points).place(points)

@@ -12,9 +12,9 @@ from aspecta.results.exhibits import Each
 from aspecta.results.tables import Column, Table
 from aspecta.space import charts
 from aspecta.space.data import SpaceData
-from aspecta.stats.principal import principal_plane
+from aspecta.stats.principal import Principal
 
-_EXTREMES = 8
+_EXTREMES, _FEWEST_FOR_PCA = 8, 200
 _LABELS = {"unknown": "grey", "does not have it": "orange", "has it": "blue"}
 _THRESHOLD = Series("threshold: beyond it, the probe says yes", "ink", open=True)
 
@@ -79,9 +79,10 @@ def projections(
     series, texts = Each(groups), Each(places, words=space.member_labels.gather(pool).to_list())
     note = f"A random {most:,} of {space.members:,} members; a rare label gets extra places."
     note *= space.members > most
+    unbiased = np.isin(pool, charts.sample(space, max(most, _FEWEST_FOR_PCA)))
 
     def by_pca(name: str, title: str, points: np.ndarray) -> Chart:
-        x, y = (Each(side[places]) for side in principal_plane(points).T)
+        x, y = (Each(side[places]) for side in Principal.of(points[unbiased]).place(points).T)
         sides = Scale("first principal component"), Scale("second principal component")
         return Chart(name, title, *sides, [Mark("dots", x, y, series, texts=texts)], legend, note)
 
