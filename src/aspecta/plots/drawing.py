@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
@@ -37,9 +37,16 @@ def draw(charts: Sequence[Chart]) -> Figure:
     columns, rows = 1 + (len(charts) > 1), max(1, -(-len(charts) // 2))
     width, height = np.max([(_WIDTH, 1), *map(_size, charts)], axis=0)
     figure = Figure(figsize=(columns * width, rows * height), layout="constrained")
-    cells = figure.subfigures(rows, columns, squeeze=False).flat
-    for chart, cell in zip(charts, cells, strict=False):
-        _draw(chart, cell)
+    most = max((len(chart.y.labels or ()) for chart in charts), default=0)
+    entries: dict[str, Line2D] = {}
+    for number, chart in enumerate(charts, start=1):
+        plot = figure.add_subplot(rows, columns, number)
+        _draw(chart, plot)
+        entries |= _legend(chart)
+        if chart.y.labels:  # so that rows are equally high in all the charts
+            plot.set_ylim(bottom=len(chart.y.labels) - most - 0.5)
+    if entries:
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns + 1)
     return figure
 
 
@@ -51,8 +58,7 @@ def _size(chart: Chart) -> tuple[float, float]:
     return _ROW_WIDTH, 1.3 + legend + len(chart.y.labels) * max(0.22, 0.1 * lanes)
 
 
-def _draw(chart: Chart, cell: SubFigure) -> None:
-    plot = cell.subplots()
+def _draw(chart: Chart, plot: Axes) -> None:
     for mark in chart.marks:
         _draw_mark(plot, mark, chart)
     plot.set_title(fill(shown(chart.title), _LINE), fontweight="bold", fontsize=10)
@@ -65,14 +71,16 @@ def _draw(chart: Chart, cell: SubFigure) -> None:
             plot.axhline(row - 0.5, color=COLOURS["line"], lw=0.6)
     if chart.note:
         plot.set_xlabel(f"{plot.get_xlabel()}\n{fill(chart.note, _LINE + 10)}")
+
+
+def _legend(chart: Chart) -> dict[str, Line2D]:
     entries = {}
     for number, series in enumerate(chart.legend):
         shapes = {mark.shape for mark in chart.marks if number in np.ravel(mark.series)}
         if series.name and shapes:
             look = _line(series) if shapes <= {"line", "rule"} else _dot(series)
-            entries[Line2D([], [], **look)] = fill(shown(series.name), _LINE * 2 // 3)
-    if entries:
-        cell.legend(list(entries), list(entries.values()), loc="outside lower center", ncols=2)
+            entries[fill(shown(series.name), _LINE * 2 // 3)] = Line2D([], [], **look)
+    return entries
 
 
 def _scale(axis: Axis, scale: Scale) -> tuple[float, float]:
@@ -82,6 +90,9 @@ def _scale(axis: Axis, scale: Scale) -> tuple[float, float]:
         axis.set_ticks(range(len(scale.labels)), list(map(shown, scale.labels)))
     else:
         axis.grid(True)
+    if scale.log:  # the default writes powers as mathematics, which is switched off
+        axis.set_major_formatter("{x:,g}")
+        axis.set_minor_formatter("")
     if scale.whole:
         axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     (least, most), (low, high) = axis.get_data_interval(), axis.get_view_interval()

@@ -36,13 +36,13 @@ def verdicts(audit: AuditTables) -> Panel:
         own = lined_up(audit.verdicts.filter(source=source), rows[keys])
         columns = [
             column(rows, "label", "class"),
-            column(rows, "experiment", "among"),
-            column(rows, "members"),
             column(own.with_columns(verdict=verdict), "verdict", badges=_BADGES),
             column(own, "f1", "F1"),
             column(own, "graph_f1", "the graph's"),
             column(own, "difference"),
             column(rows, "chance_f1", "chance"),
+            column(rows, "members"),
+            column(rows, "experiment", "among"),
         ]
         tables.append([Table("verdicts", f"{source}, with 95% intervals", columns)])
     return Panel(
@@ -227,7 +227,7 @@ def _f1s(audit: AuditTables, scores: pl.DataFrame, method: str, keys: pl.DataFra
         audit.sources["baseline"].unique(maintain_order=True),
     )
     for at, baseline in enumerate(baselines):
-        colour = Series.numbered("", len(series) + at).colour if at else "ink"
+        colour = Series.numbered("", len(audit.sources) + at - 1).colour if at else "ink"
         series[baseline, "linear"] = Series(f"{baseline}, linear", colour)
         series[baseline, "sdtype"] = Series(f"{baseline}, SDType", colour, open=True)
     series[baselines[0], "chance"] = Series("chance", "grey")

@@ -58,7 +58,7 @@ function tableElement(table, picking) {
     return el("tr", pick ?? {}, columns.map((column) => {
       const [colour, strength] = column.shades?.[row] ?? [];
       const style = colour ? `background:color-mix(in srgb, var(--${colour}) ${Math.round(55 * strength)}%, transparent)` : "";
-      return el("td", { class: isText(column) && (column.badges ? "text verdict" : "text"), style }, cellContent(column, row));
+      return el("td", { class: isText(column) && (!column.badges && cellText(column, row).length > 14 ? "text long" : "text"), style }, cellContent(column, row));
     }));
   }
 
