@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 import aspecta
 from aspecta.inference.evidence import Evidence
-from aspecta.inference.links import Features
+from aspecta.inference.links import LinkColumns
 from aspecta.probes.calibration import logit
 
 SIZE = 2000
@@ -63,7 +63,7 @@ def test_shares_equal_a_count_without_the_member(seed):
     rng = np.random.default_rng(seed)
     has, labelled = rng.random((30, 6)) < 0.4, rng.random(30) < 0.8
     positive = (rng.random((30, 2)) < 0.5) & labelled[:, None]
-    links = Features(csr_array(has.astype("f4")), np.arange(6))
+    links = LinkColumns(csr_array(has.astype("f4")), np.arange(6))
     evidence = Evidence([links], np.arange(6) == 0, csr_array(positive.astype("f4")), labelled)
     found, prior = evidence.of_links(np.arange(30)), evidence.frequency
     for row in range(30):

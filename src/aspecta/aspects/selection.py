@@ -31,13 +31,18 @@ def one_axis(axes: pl.DataFrame, name: str) -> int:
     return positions[0]
 
 
+def first_step(relation: pl.Expr) -> pl.Expr:
+    """Cut a path such as "birthplace → country" down to its first relation."""
+    return relation.str.split(" → ").list.first()
+
+
 def _positions(axes: pl.DataFrame, name: str) -> list[int]:
     """`name` is an axis's name, a relation, a value, or "relation = value"; by id or by label."""
     table = axes.with_row_index()
     if len(exact := table.filter(pl.col("name") == name)):
         return exact["index"].to_list()
     # A path also answers to its first relation.
-    first = pl.col("relation", "relation_label").str.split(" → ").list.first()
+    first = first_step(pl.col("relation", "relation_label"))
     table = table.with_columns(first.str.strip_suffix("+").name.prefix("first_"))
     relation, equals, value = name.partition("=")
     pair = names.answers_to(relation, "relation", "relation_label") & names.answers_to(

@@ -67,11 +67,6 @@ class Rows:
         """The rows as an array, which may share its memory with the matrix."""
         return np.asarray(self.source(self.positions), self.dtype)
 
-    def through(self, change: Callable[[Floats], Floats]) -> Rows:
-        """Return the same rows, with `change` applied whenever they are read."""
-        reader = self.reader and partial(_changed, change, self.reader)
-        return replace(self, source=partial(_changed, change, self.source), reader=reader)
-
     def __len__(self) -> int:
         return len(self.positions)
 
@@ -88,10 +83,6 @@ def _taken(matrix: Floats, positions: Ints) -> Floats:
     if len(positions) and (np.diff(positions) == 1).all() and matrices.is_in_memory(matrix):
         return matrix[positions[0] : positions[-1] + 1]
     return matrices.gather(matrix, positions)
-
-
-def _changed(change: Callable[[Floats], Floats], read: Reader, positions: Ints) -> Floats:
-    return change(read(positions))
 
 
 def file_reader(matrix: Floats) -> Reader | None:

@@ -11,7 +11,7 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from aspecta.compute.arrays import Bools, Floats, Ints
-from aspecta.inference.links import Features
+from aspecta.inference.links import LinkColumns
 from aspecta.probes.calibration import logit
 
 _SMOOTHING = 4  # a link's share is pulled to the aspect's frequency, as if by this many members
@@ -24,7 +24,7 @@ class _Counts:
     holders: Floats
     """For each feature, the labelled members who have it; 0 if it may not be used."""
     positives: csr_array
-    """Features × aspects: those of its holders who have the aspect."""
+    """Features × aspects: how many of the feature's holders have the aspect."""
 
 
 class Evidence:
@@ -38,7 +38,7 @@ class Evidence:
     """
 
     def __init__(
-        self, features: list[Features], barred: Bools, positive: csr_array, labelled: Bools
+        self, features: list[LinkColumns], barred: Bools, positive: csr_array, labelled: Bools
     ) -> None:
         self.positive, self.labelled = positive, labelled
         self.frequency = ((positive.sum(axis=0) + 0.5) / (labelled.sum() + 1)).astype(np.float32)
@@ -63,7 +63,7 @@ class Evidence:
 
     @staticmethod
     def has_links(evidence: Floats) -> Bools:
-        """From `of_links`: whether a member shares any link with a labelled one."""
+        """Tell from the result of `of_links` whether a member shares a link with a labelled one."""
         return np.abs(evidence).max(axis=(1, 2)) > 1e-4
 
     def _counted(self, features: csr_array, allowed: Bools) -> _Counts:

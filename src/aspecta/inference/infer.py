@@ -10,9 +10,10 @@ import polars as pl
 from aspecta.aspects.facts import TYPE
 from aspecta.compute import matrices
 from aspecta.compute.arrays import UNKNOWN, Bools, Floats, Ints, row_blocks
+from aspecta.compute.sparse import indicator_matrix
 from aspecta.compute.threads import parallel_map
 from aspecta.inference.evidence import Evidence
-from aspecta.inference.links import Links, ones
+from aspecta.inference.links import MemberLinks
 from aspecta.inference.logistic import Logistic
 from aspecta.inference.result import FURTHER_SCHEMA, Inference
 from aspecta.probes.calibration import logit, sigmoid
@@ -26,28 +27,30 @@ _OMITTED = 0.05, 0.25
 only shows that none of its facts follows surely from the others."""
 _SUREST_FURTHER = 0.85
 _UNTYPICAL = 0.01
-"""A relation does not apply to a member who is less like its holders than all but these are."""
+"""A relation does not apply to a member who is less typical than this share of its holders."""
 _COMMON, _EXPECTED = 1 / 3, 0.7
-"""A relation's holders are a fair sample if they are that share of the class, or of their kind."""
+"""A relation's holders are a fair sample of the class if they make up the first share of it, or if
+their links predict that they have the relation with a mean probability of the second."""
 
 
 @dataclass(frozen=True, eq=False)
-class Known:
+class ClassKnowledge:
     """What is known of a class. Each matrix is members × axes, as in a Space."""
 
-    links: Links
+    links: MemberLinks
     relations: pl.Series
     """Each axis's relation."""
     labels: Ints
     unseen: Bools
     left_out: Floats
     slopes: Floats
-    """Bring the axes' scores to one scale."""
+    """Each axis's factor from scores to log-odds, which brings all axes to one scale."""
     numbers: Sequence[int] = ()
     """The axes that are numbers. These are no links, so the vectors may speak for all members."""
 
 
-def infer(known: Known, seed: int) -> Inference:
+def infer(known: ClassKnowledge, seed: int) -> Inference:
+    """Estimate the probability of every aspect for every member, one relation at a time."""
     logits = matrices.new_matrix(known.labels.shape, np.float16, "F")
     groups = known.relations.to_frame("relation").with_row_index().partition_by("relation")
     columns = [group["index"].to_numpy() for group in groups]
@@ -65,7 +68,7 @@ def infer(known: Known, seed: int) -> Inference:
 
 
 @dataclass(frozen=True, eq=False)
-class _Holding:
+class _RelationHolders:
     """A model of who has a relation at all."""
 
     evidence: Evidence
@@ -84,7 +87,7 @@ class _Holding:
 class _Relation:
     """The models of one relation's axes. Each is None where it cannot beat its baseline."""
 
-    def __init__(self, known: Known, columns: Ints, seed: int) -> None:
+    def __init__(self, known: ClassKnowledge, columns: Ints, seed: int) -> None:
         self.known, self.columns, self.seed = known, columns, seed
         links, size = known.links, len(known.labels)
         self.labelled, self.unseen = np.zeros((2, size), dtype=bool)
@@ -95,10 +98,10 @@ class _Relation:
             self.unseen |= self._unseen(column)
             holders.append(np.flatnonzero(labels == 1))
         axes = np.repeat(np.arange(len(columns)), [len(rows) for rows in holders])
-        positive = ones(np.concatenate(holders), axes, (size, len(columns)))
+        positive = indicator_matrix(np.concatenate(holders), axes, (size, len(columns)))
         self.name = known.relations[int(columns[0])]
         self.barred = links.behind(self.name)
-        features = [links.neighbours, links.roles, links.of_fellows(positive)]
+        features = [links.neighbours, links.roles, links.of_linked_members(positive)]
         self.evidence = Evidence(features, self.barred, positive, self.labelled)
         self.prior = logit(self.evidence.frequency)
 
@@ -142,7 +145,7 @@ class _Relation:
             for axis in range(len(self.columns))
         ]
         rare = bool(self.labelled.mean() < _COMMON)
-        rare = rare and not (self._holding and self._holding.usual >= _EXPECTED)
+        rare = rare and not (self._holders and self._holders.usual >= _EXPECTED)
         axes = pl.DataFrame({"source": sources}).select(
             pl.col("source").replace("", None), rare=rare
         )
@@ -170,15 +173,15 @@ class _Relation:
         """Whether each member has the relation, or has the links of someone who might."""
         found = np.ones(len(rows), dtype=bool)
         lacking = ~self.labelled[rows]
-        if lacking.any() and self._holding:
-            found[lacking] = self._holding.applies(rows[lacking])
+        if lacking.any() and self._holders:
+            found[lacking] = self._holders.applies(rows[lacking])
         return found
 
     @cached_property
-    def _holding(self) -> _Holding | None:
+    def _holders(self) -> _RelationHolders | None:
         links, everyone = self.known.links, np.ones_like(self.labelled)
         holders = np.flatnonzero(self.labelled)
-        positive = ones(holders, np.zeros_like(holders), (len(everyone), 1))
+        positive = indicator_matrix(holders, np.zeros_like(holders), (len(everyone), 1))
         evidence = Evidence([links.neighbours, links.roles], self.barred, positive, everyone)
         rows, prior = self._sample(everyone), logit(evidence.frequency)
         found, holds = evidence.of_links(rows), self.labelled[rows, None]
@@ -187,7 +190,7 @@ class _Relation:
         chances = sigmoid(model.logits(prior, found))[holds]
         usual = float(chances.mean())
         least = max(usual / 2, float(np.quantile(chances, _UNTYPICAL)))
-        return _Holding(evidence, model, usual, least)
+        return _RelationHolders(evidence, model, usual, least)
 
     def _fit_further(
         self, rows: Ints, labels: Ints, evidence: Floats

@@ -7,10 +7,11 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from aspecta.compute.arrays import Bools, Ints
+from aspecta.compute.sparse import indicator_matrix
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class LinkColumns:
     """A members × features matrix of ones, and the relation that each feature comes from."""
 
     matrix: csr_array
@@ -18,20 +19,20 @@ class Features:
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
+class MemberLinks:
     """All links that start or end at a member. A *role* is a relation with a direction."""
 
     relations: pl.Series
     """The hashes of the relations' ids. Relation r has the roles 2r and 2r + 1."""
-    neighbours: Features
+    neighbours: LinkColumns
     """A feature for each role and neighbour, such as "born in Lyon"."""
-    roles: Features
+    roles: LinkColumns
     """A feature for each role, such as "has a spouse"."""
-    fellows: csr_array
+    linked_members: csr_array
     """For each entry of `roles`, the other members that those links lead to."""
 
     @classmethod
-    def of(cls, triples: pl.LazyFrame, members: pl.Series) -> Links:
+    def of(cls, triples: pl.LazyFrame, members: pl.Series) -> MemberLinks:
         """Read the links of the members with these ids from `Space.triples`."""
         rows = members.hash().to_frame("entity").with_row_index("row").lazy()
         text = pl.col("head", "relation", "tail").cast(pl.String)
@@ -49,7 +50,7 @@ class Links:
             ends.drop_nulls(f"{own}_row").select(
                 row=f"{own}_row",
                 role=2 * pl.col("relation") + direction,
-                fellow=f"{other}_row",
+                other_member=f"{other}_row",
                 feature=pl.col(other) + (2 * pl.col("relation") + direction).hash(),
             )
             for direction, (own, other) in enumerate([("head", "tail"), ("tail", "head")])
@@ -61,36 +62,30 @@ class Links:
 
         relation = np.zeros(int(feature.max(initial=0)) + 1, np.int32)
         relation[feature] = role // 2
-        neighbours = Features(ones(row, feature, (size, len(relation))), relation)
-        roles = Features(ones(row, role, (size, width)), np.arange(width) // 2)
+        neighbours = LinkColumns(indicator_matrix(row, feature, (size, len(relation))), relation)
+        roles = LinkColumns(indicator_matrix(row, role, (size, width)), np.arange(width) // 2)
 
         entries = np.repeat(np.arange(size) * width, np.diff(roles.matrix.indptr))
         entries += roles.matrix.indices
-        inner = links.filter(pl.col("fellow") != pl.col("row"))
+        inner = links.filter(pl.col("other_member") != pl.col("row"))
         keys = inner["row"].cast(pl.Int64) * width + inner["role"]
         at = np.searchsorted(entries, keys.to_numpy())
-        fellows = ones(at, inner["fellow"].to_numpy(), (len(entries), size))
-        return cls(relations, neighbours, roles, fellows)
+        linked_members = indicator_matrix(
+            at, inner["other_member"].to_numpy(), (len(entries), size)
+        )
+        return cls(relations, neighbours, roles, linked_members)
 
-    def of_fellows(self, positive: csr_array) -> Features:
+    def of_linked_members(self, positive: csr_array) -> LinkColumns:
         """A feature for each role and aspect, such as "has a spouse who is male"."""
         roles, aspects = self.roles.matrix, positive.shape[1]
-        held = self.fellows @ positive
+        held = self.linked_members @ positive
         columns = np.repeat(roles.indices * np.int64(aspects), np.diff(held.indptr)) + held.indices
         parts = np.ones(held.nnz, np.float32), columns.astype(np.int32), held.indptr[roles.indptr]
         matrix = csr_array(parts, shape=(roles.shape[0], roles.shape[1] * aspects))
-        return Features(matrix, np.repeat(self.roles.relation, aspects))
+        return LinkColumns(matrix, np.repeat(self.roles.relation, aspects))
 
     def behind(self, relation: str) -> Bools:
         """Mark the relation that gives an axis its labels: its own, or its path's first step."""
         step = relation.partition(" → ")[0]
         ids = pl.Series([relation, step, step.removeprefix("^").removesuffix("+")])
         return self.relations.is_in(ids.hash().implode()).to_numpy()
-
-
-def ones(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
-    """A sparse matrix with a one in each of these cells."""
-    cells = rows.astype(np.int32), columns.astype(np.int32)
-    matrix = csr_array((np.ones(len(rows), np.float32), cells), shape=shape)
-    matrix.data[:] = 1
-    return matrix

@@ -25,7 +25,7 @@ class Logistic:
     useful: Bools
     """The aspects on which it beats the baseline."""
     limits: Floats
-    """2 × aspects: a few dozen examples cannot vouch for odds of a thousand to one."""
+    """2 × aspects: the lowest and highest log-odds that so many examples can vouch for."""
     corrections: Floats
     """2 × steps: some of the regression's log-odds, and what the labels say must be added there."""
 
@@ -69,18 +69,18 @@ class Logistic:
 
 
 def _corrections(logits: Floats, truth: Bools) -> Floats:
-    """Bend the log-odds to the real share of positives, in steps of 1, keeping their order."""
+    """Calibrate the log-odds to the real share of positives in bins of 1, keeping their order."""
     _, step, cases = np.unique(np.floor(logits), return_inverse=True, return_counts=True)
     centres = np.bincount(step, logits) / cases
     stated = np.bincount(step, sigmoid(logits)) / cases
     trust = _TRUST / np.minimum(stated, 1 - stated).clip(1e-6)
     real = (np.bincount(step, truth) + trust * stated) / (cases + trust)
-    bent = np.maximum.accumulate(centres + logit(real) - logit(stated) - _LEAST_SLOPE * centres)
-    return np.stack([centres, bent - (1 - _LEAST_SLOPE) * centres])
+    rising = np.maximum.accumulate(centres + logit(real) - logit(stated) - _LEAST_SLOPE * centres)
+    return np.stack([centres, rising - (1 - _LEAST_SLOPE) * centres])
 
 
 def _newton(design: Floats, truth: Bools, start: Floats) -> tuple[Floats, Floats]:
-    """The weights, lightly pulled to `start`, and each example's loss.
+    """Fit the weights by Newton's method, lightly pulled to `start`; also return each loss.
 
     No evidence gets a negative weight. Leaving a member out of a count moves the count against its
     label, and a negative weight would read the label back from that.

@@ -28,10 +28,6 @@ class Weights:
     bias: Floats | None = None
     """ConvE's, one number an entity."""
 
-    @property
-    def has_inverses(self) -> bool:
-        return len(self.relations) > len(self.relation_ids)
-
     def entity_rows(self, vectors: Floats) -> Floats:
         """Return the whole entity table, as the scoring function takes it."""
         if self.bias is not None:

@@ -1,6 +1,5 @@
 """`Model`: vectors that can also predict links, and explain them."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,7 +14,7 @@ from aspecta.models.data import ModelData
 from aspecta.models.prediction import answers, naming
 from aspecta.models.prediction.influence import Influence
 from aspecta.models.prediction.predictor import Predictor
-from aspecta.models.prediction.why import NamedAxes, why
+from aspecta.models.prediction.why import SomeSpaces, why
 from aspecta.models.storage import write_model
 from aspecta.results.result import Answer
 
@@ -54,14 +53,14 @@ class Model(ModelData):
         triples: Any = None,
         k: int = 4,
         graph: Any = None,
-        space: NamedAxes | Sequence[NamedAxes] = (),
+        space: SomeSpaces = (),
     ) -> Answer:
         """Name the `k` training facts that a link rests on the most.
 
         Args:
             triples: A file, a frame or a list of links, in place of the one.
             space: A Space fitted on this model, along whose axes the score is split. Of several,
-                the first that has the head is used.
+                in a list or from `fit_all`, the first that has the head is used.
         """
         predictor = self.on(graph)
         if triples is not None and (head, relation, tail) == (None, None, None):
@@ -73,7 +72,7 @@ class Model(ModelData):
         latest = vars(self).get("_influence")
         if latest is None or latest.predictor is not predictor:
             latest = vars(self)["_influence"] = Influence(predictor)
-        return why(latest, coded, k, space if isinstance(space, Sequence) else [space])
+        return why(latest, coded, k, space)
 
     def with_vectors(self, matrix: ArrayLike) -> Model:
         """Return the same model with other vectors, whose rows and columns are as in `matrix`."""

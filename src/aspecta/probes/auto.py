@@ -18,7 +18,9 @@ def solve(problem: Problem) -> list[Solution]:
     """On a large group the kernel is slow, so it must pass a quick trial, and then win clearly."""
     [linear_fit] = linear.solve(problem)
     large = len(problem.points) > sizes().untried_members
-    if (linear_fit.kappas >= _PERFECT).all() or (large and not _is_curved(problem, linear_fit)):
+    if (linear_fit.kappas >= _PERFECT).all() or (
+        large and not _kernel_may_help(problem, linear_fit)
+    ):
         return [linear_fit]
     kernel_fits = kernel.at_each_width(problem, linear_fit)
     if large and (kernel_fits[0].kappas[-1] - linear_fit.kappas[-1]).max() < _CLEAR:
@@ -26,8 +28,8 @@ def solve(problem: Problem) -> list[Solution]:
     return best_of([linear_fit, *kernel_fits], problem)
 
 
-def _is_curved(problem: Problem, linear_fit: Solution) -> bool:
-    """Whether a kernel with a few landmarks can foresee any aspect's errors of the linear probe."""
+def _kernel_may_help(problem: Problem, linear_fit: Solution) -> bool:
+    """Tell whether a quick, small kernel can predict the linear probe's errors on any aspect."""
     points = problem.points
     errors = problem.positive - sigmoid(
         linear_fit.slope * linear_fit.left_out + linear_fit.intercept

@@ -22,15 +22,15 @@ _MOST_RANKED = 50_000  # of each side, for the AUC of a large group
 
 def measure_axes(points: Rows, packed: PackedLabels, probe: str, seed: int) -> pl.DataFrame:
     """Fit probes, and return each aspect's figures."""
-    trial = Trial(packed)
-    trainings = [packed.known, trial.seen]
+    evaluation = Evaluation(packed)
+    trainings = [packed.known, evaluation.seen]
     final, on_seen = fit_each(points, packed.positive, trainings, probe, seed, cross_fit=True)
     left_out = final.leave_out(final.probes.decide(points)) if final.is_sampled else None
-    return trial.figures(points, final, left_out, on_seen, seed)
+    return evaluation.figures(points, final, left_out, on_seen, seed)
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Evaluation:
     """How a class's axes are measured: on all members, and on those whose facts are unseen."""
 
     packed: PackedLabels
@@ -45,8 +45,10 @@ class Trial:
     ) -> pl.DataFrame:
         """Measure the cross-fitted `final` fit, and the one that trained on `seen`."""
         positive, known, unseen = self.packed.positive, self.packed.known, self.packed.unseen
-        table, areas = cross_tested(final, self.packed, left_out)
-        unseen_table, _ = tested(on_seen.probes, points, positive, unseen & self._inferable)
+        table, areas = measure_cross_fitted(final, self.packed, left_out)
+        unseen_table, _ = measure_held_out(
+            on_seen.probes, points, positive, unseen & self._inferable
+        )
         # With no triple of the relation in training, every member is an unseen one.
         all_unseen = (unseen == known).all(axis=1)
         unseen_table[:, all_unseen] = table[:, all_unseen]
@@ -54,7 +56,7 @@ class Trial:
 
     @cached_property
     def _inferable(self) -> Bits:
-        """All ones for an aspect with enough members on each side, both seen and unseen."""
+        """A mask of the aspects with enough members on each side, both seen and unseen."""
         positive, known, unseen = self.packed.positive, self.packed.known, self.packed.unseen
         counts = [
             bits.count(side & group)
@@ -64,10 +66,10 @@ class Trial:
         return bits.whole_columns(np.min(counts, axis=0) >= FEWEST_UNSEEN)
 
 
-def cross_tested(
+def measure_cross_fitted(
     fit: Fit, packed: PackedLabels, left_out: Floats | None, ranked: bool = True
 ) -> tuple[Ints, Floats]:
-    """Each learnt aspect's confusion table on all its labelled members, and its AUC if `ranked`.
+    """Return each aspect's confusion table on all labelled members, and its AUC if `ranked`.
 
     `left_out` is needed only for a sampled fit, whose other members it scores.
     """
@@ -99,8 +101,10 @@ def cross_tested(
     return table, areas
 
 
-def tested(probes: Probes, points: Rows, positive: Bits, counted: Bits) -> tuple[Ints, Floats]:
-    """Each learnt aspect's confusion table and AUC, on its `counted` members."""
+def measure_held_out(
+    probes: Probes, points: Rows, positive: Bits, counted: Bits
+) -> tuple[Ints, Floats]:
+    """Return each learnt aspect's confusion table and AUC, on its `counted` members."""
     counted = counted * (np.array(probes.kinds) != "none")[:, None]
     rows, scores = probes.decide_where(points, counted)
     table, areas = np.zeros((4, len(counted)), dtype=np.int64), np.empty(len(counted))

@@ -57,7 +57,7 @@ class Probes:
         return fill_rows("Placing members", scores, self._scores, points.__getitem__, most)
 
     def decide_where(self, points: Rows, wanted: Bits) -> tuple[Ints, Floats]:
-        """The rows that have any wanted cell, and their values by column, right in those cells."""
+        """Return the rows with a wanted cell, and their values. Only wanted cells are valid."""
         from aspecta.compute.tasks import fill_rows
 
         rows = bits.members(np.bitwise_or.reduce(wanted))
@@ -98,7 +98,7 @@ class Probes:
         return self._needed_scores((points, None))
 
     def _needed_scores(self, item: tuple[Rows, Bools | None]) -> Floats:
-        """The item's mask of rows × kernel terms spares most of the work of a test."""
+        """Score some rows. With a mask of rows × kernel terms, only those terms are computed."""
         vectors, needs = item[0].read(), item[1]
         scores = np.empty((len(vectors), len(self.bias)), dtype=np.float32)
         for block in row_blocks(len(vectors), _BLOCK):

@@ -25,9 +25,9 @@ from aspecta.probes.thresholds import FOLDS
 @dataclass(frozen=True)
 class Solver:
     function: str
-    """Takes a Problem and returns Solutions."""
+    """Where to import the function that takes a Problem and returns Solutions."""
     most_members: int | None = None
-    """The limit of one that needs all rows at once. The others get sums and a sample."""
+    """The limit of a solver that needs all rows at once. Any other works from sums and a sample."""
     shares_kernel: bool = False
     """Whether groups with nearly the same members are best solved together."""
 
@@ -48,6 +48,8 @@ for kind in (Solution, Solved, Probes, KernelTerm):
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """Probes, with the solutions that they were put together from, which measuring needs."""
+
     probes: Probes
     parts: list[tuple[Group, Solved]]
     folds: Ints | None
@@ -163,7 +165,7 @@ def fit_each(
 
 
 def _sums(points: Rows, groups: list[Group]) -> dict[Group, Moments]:
-    """Fits of the same labels mostly train on the same members, and share that work."""
+    """Take each group's moments. Groups with the same labels share the rows they have in common."""
     alike: dict[bytes, list[Group]] = {}
     for group in groups:
         alike.setdefault(group.positive.tobytes(), []).append(group)

@@ -44,8 +44,8 @@ _BLOCK = 1024
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
-    """Estimates, as rows × values. Each value counts twice: by its chance, and by the cube of that.
+class EstimatedLabels:
+    """Estimated labels, as rows × values. A value has two columns: its probability, and the cube.
 
     With the chance alone, the guesses of unlabelled members could offset a trace in the others.
     """
@@ -54,10 +54,10 @@ class Labels:
     """The estimate less its mean; 0 where the value does not apply."""
     applies: Bools
 
-    def concerned(self) -> tuple[Bools, Labels]:
-        """The rows to which any value applies, and their labels."""
+    def where_any_applies(self) -> tuple[Bools, EstimatedLabels]:
+        """Return a mask of the rows to which any value applies, and those rows' labels."""
         rows = np.asarray(self.applies.any(axis=1))
-        return rows, Labels(self.excess[rows], self.applies[rows])
+        return rows, EstimatedLabels(self.excess[rows], self.applies[rows])
 
     def shuffled(self, rng: np.random.Generator) -> Floats:
         """`excess` with the rows exchanged among those to which the same values apply."""
@@ -70,6 +70,8 @@ class Labels:
 @checkpointable
 @dataclass(frozen=True, eq=False)
 class Estimator:
+    """Estimates the erased values from a vector, so that erasing a vector needs no label."""
+
     values: Probes
     labelled: Probes
     """For each value, this tells which entities have its relation at all."""
@@ -89,10 +91,10 @@ class Estimator:
         labels = uncentred(vectors)
         return replace(uncentred, means=np.mean(labels.excess, axis=0, where=labels.applies))
 
-    def __call__(self, vectors: Floats) -> Labels:
+    def __call__(self, vectors: Floats) -> EstimatedLabels:
         applies = np.tile(_chances(self.labelled, vectors) >= self.least, 2)
         chances = _chances(self.values, vectors)
-        return Labels((np.hstack([chances, chances**3]) - self.means) * applies, applies)
+        return EstimatedLabels((np.hstack([chances, chances**3]) - self.means) * applies, applies)
 
 
 def _chances(probes: Probes, vectors: Floats) -> Floats:
@@ -113,12 +115,12 @@ class Round:
     shifts: Floats
     """Values × dimensions: the linear trace of the labels that the move leaves behind."""
 
-    def moves(self, points: Floats, similar: Floats, labels: Labels) -> Floats:
+    def moves(self, points: Floats, similar: Floats, labels: EstimatedLabels) -> Floats:
         errors = (labels.excess - similar @ self.weights - self.bias) * labels.applies
         pulls = similar * ((errors * self.steps) @ self.weights.T)
         return pulls.sum(axis=1, keepdims=True) * points - pulls @ self.landmarks
 
-    def apply(self, points: Floats, labels: Labels) -> Floats:
+    def apply(self, points: Floats, labels: EstimatedLabels) -> Floats:
         similar = Rbf(self.landmarks, self.width)(points)
         return points + _capped(self.moves(points, similar, labels)) - labels.excess @ self.shifts
 
@@ -126,7 +128,7 @@ class Round:
 @checkpointable
 @dataclass(frozen=True, eq=False)
 class Quantiles:
-    """Takes each number from its quantile among rows with like labels to that among all rows."""
+    """Quantile matching: gives each dimension the same distribution, whatever the labels."""
 
     knots: Floats
     """Dimensions × levels."""
@@ -143,7 +145,7 @@ class Quantiles:
             effects.append(regression.T[order].cumsum(axis=0)[np.maximum(below - 1, 0)])
         return cls(knots, np.array(effects))
 
-    def apply(self, points: Floats, labels: Labels) -> Floats:
+    def apply(self, points: Floats, labels: EstimatedLabels) -> Floats:
         moved, places = points.copy(), np.arange(len(_LEVELS))
         for column, knots, effects in zip(moved.T, self.knots, self.effects, strict=True):
             place = np.interp(column, knots, places)
@@ -159,6 +161,8 @@ class Quantiles:
 @checkpointable
 @dataclass(frozen=True, eq=False)
 class FlowEraser:
+    """Applies the `linear` eraser, and then each of the nonlinear `steps` in turn."""
+
     linear: Eraser
     estimator: Estimator
     centre: Floats
@@ -167,7 +171,7 @@ class FlowEraser:
 
     @classmethod
     def fit(cls, vectors: Floats, linear: Eraser, estimator: Estimator, seed: int) -> FlowEraser:
-        moving, labels = estimator(vectors).concerned()
+        moving, labels = estimator(vectors).where_any_applies()
         points, centre, scale = standardised(linear.apply(vectors[moving]))
         length = np.float32(np.count_nonzero(scale) or 1) ** 0.5
         # Whoever could repeat the shuffle could undo it, so the original vectors are its secret.
@@ -179,7 +183,10 @@ class FlowEraser:
     def apply(self, vectors: Floats) -> Floats:
         erased = self.linear.apply(vectors)
         for rows in row_blocks(len(vectors), _BLOCK):
-            (moving, labels), block = self.estimator(vectors[rows]).concerned(), erased[rows]
+            (moving, labels), block = (
+                self.estimator(vectors[rows]).where_any_applies(),
+                erased[rows],
+            )
             start = points = ((block[moving] - self.centre) * self.scale).astype(np.float32)
             for step in self.steps:
                 points = step.apply(points, labels)
@@ -190,9 +197,9 @@ class FlowEraser:
 
 
 class _Flow:
-    """The standardised vectors on their way, while the eraser is fitted."""
+    """Fits the eraser's steps one by one, moving the standardised vectors after each."""
 
-    def __init__(self, points: Floats, labels: Labels, rng: np.random.Generator) -> None:
+    def __init__(self, points: Floats, labels: EstimatedLabels, rng: np.random.Generator) -> None:
         self.points, self._labels, self._rng = points, labels, rng
         real, shuffles = labels.excess, [labels.shuffled(rng) for _ in range(_SHUFFLES)]
         self._targets = np.hstack([real, *shuffles])

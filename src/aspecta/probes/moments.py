@@ -22,7 +22,7 @@ _FOR_ORIGIN = 256
 @checkpointable
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """Of vectors x and 0/1 labels y. Two of them add up to those of all their rows."""
+    """The means and products of vectors x and 0/1 labels y. Adding two merges their rows."""
 
     size: int
     centre: Floats
@@ -65,7 +65,7 @@ def moments_of(points: Rows, parts: Sequence[Part], dtype: Any = np.float32) -> 
 
 
 def _of_block(dtype: Any, item: tuple[Rows, list[Part]]) -> list[Moments]:
-    """A row that is in several choices is multiplied out only once."""
+    """Take one block's moments. A row that is in several choices is multiplied out only once."""
     points, found = item[0].read(), []
     for choices, labels in item[1]:
         flags = 1 << np.arange(len(choices))

@@ -14,7 +14,7 @@ _END_BINS = 3  # from which the slope beyond the outermost bin is read
 
 
 @dataclass(frozen=True)
-class Scale:
+class NumberScale:
     """A rising curve through the median numbers of members with like scores.
 
     Medians make no assumption about the numbers' distribution, and outliers do not move them.
@@ -26,7 +26,7 @@ class Scale:
     highs: list[float]
 
     @classmethod
-    def of(cls, scores: Floats, numbers: Floats) -> Scale:
+    def of(cls, scores: Floats, numbers: Floats) -> NumberScale:
         """Fit the curve to members' numbers and their left-out scores."""
         bins = score_bins(scores)
         middles, medians = (

@@ -15,7 +15,7 @@ from aspecta.compute.arrays import Bools, Floats, Ints, row_blocks
 from aspecta.data.vectors import Vectors
 from aspecta.inference.result import Inference
 from aspecta.probes.fitted import Probes
-from aspecta.probes.scale import Scale
+from aspecta.probes.scale import NumberScale
 from aspecta.space.approximate import Index
 from aspecta.space.distance import Metric
 from aspecta.space.units import InUnits
@@ -53,7 +53,7 @@ class SpaceData:
     settings: dict[str, Any]
     origin: dict[str, Any]
     """What the space was fitted from: the graph's size and classes, and the class's relations."""
-    scales: dict[int, Scale] = field(default_factory=dict)
+    scales: dict[int, NumberScale] = field(default_factory=dict)
     """For the column of each axis that is a number, what puts its scores in its units."""
     numbers: Floats | None = None
     """Members × those axes: what the graph says, or NaN."""
@@ -83,11 +83,11 @@ class SpaceData:
         """The probabilities of facts that the graph does not state."""
         if self.saved_inference is not None:
             return self.saved_inference
-        from aspecta.inference.infer import Known, infer
-        from aspecta.inference.links import Links
+        from aspecta.inference.infer import ClassKnowledge, infer
+        from aspecta.inference.links import MemberLinks
 
-        links = Links.of(self.triples, self.coordinates.ids.series)
-        known = Known(
+        links = MemberLinks.of(self.triples, self.coordinates.ids.series)
+        known = ClassKnowledge(
             links,
             self.axes["relation"],
             self.labels,

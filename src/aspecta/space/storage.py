@@ -19,7 +19,7 @@ from aspecta.compute.arrays import Ints
 from aspecta.compute.checksums import StoredFiles, write_checksums
 from aspecta.inference.result import Inference
 from aspecta.probes.fitted import Probes
-from aspecta.probes.scale import Scale
+from aspecta.probes.scale import NumberScale
 from aspecta.space.controls import with_readings
 from aspecta.space.damage import REMEDY, reading
 from aspecta.space.data import SpaceData, SpacesData
@@ -128,7 +128,7 @@ def read_space(
     shapes = {matrix.shape for matrix in (coordinates, *matrices.values())}
     if shapes | {(len(members), len(probes.kinds))} != {(len(members), len(axes))}:
         raise ValueError("its files disagree in size")
-    scales = {int(column): Scale(**own) for column, own in entry.get("scales", {}).items()}
+    scales = {int(column): NumberScale(**own) for column, own in entry.get("scales", {}).items()}
     if scales:
         matrices["numbers"] = stored.matrix(folder / "numbers.npy")
     if "kind" not in axes:  # format 1

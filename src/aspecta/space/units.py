@@ -10,10 +10,10 @@ from aspecta.compute import matrices
 from aspecta.compute.arrays import Floats
 from aspecta.data.ids import Ids
 from aspecta.data.vectors import Vectors
-from aspecta.probes.scale import Scale
+from aspecta.probes.scale import NumberScale
 
 
-def to_units(scores: Floats, scales: Mapping[int, Scale]) -> Floats:
+def to_units(scores: Floats, scales: Mapping[int, NumberScale]) -> Floats:
     """Overwrite the numbers' columns of a matrix of decision values with their estimates."""
     largest = float(np.finfo(scores.dtype).max)
     for part in matrices.blocks(scores) if scales else ():
@@ -25,12 +25,12 @@ def to_units(scores: Floats, scales: Mapping[int, Scale]) -> Floats:
 class InUnits(Vectors):
     """Decision values whose numbers are put in their units when the matrix is first read."""
 
-    def __init__(self, scores: Vectors, scales: Mapping[int, Scale]) -> None:
+    def __init__(self, scores: Vectors, scales: Mapping[int, NumberScale]) -> None:
         self.scores, self._scales, self._record = scores, scales, None
         self.name, self.columns, self.labels = scores.name, scores.columns, scores.labels
 
     @classmethod
-    def of(cls, scores: Vectors, scales: Mapping[int, Scale]) -> Vectors:
+    def of(cls, scores: Vectors, scales: Mapping[int, NumberScale]) -> Vectors:
         return cls(scores, scales) if scales else scores
 
     @cached_property

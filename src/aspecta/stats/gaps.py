@@ -44,8 +44,8 @@ class Gaps:
         return np.column_stack([self.gap - margin, self.gap + margin]).clip(-1, 1)
 
 
-def beyond(gaps: Gaps, excesses: Sequence[Gaps]) -> Floats:
-    """The p-value of each gap being real, and of every excess over a control pointing its way.
+def p_value_beyond(gaps: Gaps, excesses: Sequence[Gaps]) -> Floats:
+    """Test that each gap is real, and that it goes beyond every control's in the same direction.
 
     All must hold, so the largest of their p-values is a valid one (an intersection-union test).
     """

@@ -50,8 +50,8 @@ def jackknife(
     return value, min(low, value), max(high, value)
 
 
-def with_interval(draws: Floats) -> Estimate:
-    """The measured value `draws[0]`, and the ends of its central 95% interval."""
+def percentile_interval(draws: Floats) -> Estimate:
+    """Return the measured value `draws[0]`, with the central 95% of the other, resampled draws."""
     low, high = np.quantile(draws[1:], [TAIL, 1 - TAIL])
     return float(draws[0]), float(min(low, draws[0])), float(max(high, draws[0]))
 

@@ -27,7 +27,7 @@ from aspecta.jobs.audit.clustering import CLUSTERERS, PointSet
 from aspecta.jobs.audit.features import Features
 from aspecta.jobs.audit.tables import BEATS, MATCHES
 from aspecta.stats.f1 import bootstrap_f1
-from aspecta.stats.intervals import with_interval
+from aspecta.stats.intervals import percentile_interval
 
 
 def curved_problem():
@@ -140,7 +140,7 @@ def test_f1_is_scikit_learns(seed):
     truth, called = rng.random((2, 60, 3)) < 0.4
     tested = rng.random(60) < 0.8
     [f1] = bootstrap_f1(truth, tested.astype(int), (called & tested[:, None])[None], seed)
-    value, low, high = with_interval(f1.weighted)
+    value, low, high = percentile_interval(f1.weighted)
     assert value == pytest.approx(f1_score(truth[tested], called[tested], average="weighted"))
     assert f1.by_class[0] == pytest.approx(f1_score(truth[tested], called[tested], average=None))
     assert low <= value <= high
@@ -152,8 +152,8 @@ def test_a_few_mistakes_settle_no_verdict(mistakes, expected):
     truth = np.arange(100)[:, None] < 20
     worse = truth & (np.arange(100)[:, None] >= mistakes)
     own, other = bootstrap_f1(truth, np.ones(100, int), np.stack([truth, worse]), 0)
-    assert verdict(*with_interval(own.weighted - other.weighted)) == expected
-    assert with_interval(own.weighted)[1] < 0.97
+    assert verdict(*percentile_interval(own.weighted - other.weighted)) == expected
+    assert percentile_interval(own.weighted)[1] < 0.97
 
 
 def test_intervals_cover_the_true_f1_and_repeats_do_not_narrow_them():
@@ -161,8 +161,8 @@ def test_intervals_cover_the_true_f1_and_repeats_do_not_narrow_them():
     for seed in range(200):
         truth = rng.random((300, 1)) < 0.5
         called = (truth ^ (rng.random((300, 1)) < 0.2))[None].astype(int)
-        _, low, high = with_interval(bootstrap_f1(truth, once, called, seed)[0].weighted)
+        _, low, high = percentile_interval(bootstrap_f1(truth, once, called, seed)[0].weighted)
         covered += low <= 0.8 <= high
     assert 180 <= covered < 200
-    tenfold = with_interval(bootstrap_f1(truth, 10 * once, 10 * called, seed)[0].weighted)
+    tenfold = percentile_interval(bootstrap_f1(truth, 10 * once, 10 * called, seed)[0].weighted)
     assert tenfold[1:] == pytest.approx((low, high), abs=1e-5)

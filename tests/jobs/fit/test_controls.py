@@ -9,7 +9,7 @@ from aspecta.compute import bits
 from aspecta.compute.bits import PackedLabels
 from aspecta.compute.rows import Rows
 from aspecta.jobs.fit.links import LinkFeatures
-from aspecta.probes.evaluation import cross_tested
+from aspecta.probes.evaluation import measure_cross_fitted
 from aspecta.probes.fitting import fit_each
 from aspecta.space.findings import findings
 from aspecta.stats.agreement import kappa, kappa_interval
@@ -21,7 +21,7 @@ def cross_fitted(points, labels, probe="auto", seed=0):
     everyone = bits.packed(np.ones_like(labels))
     packed = PackedLabels(len(labels), bits.packed(labels), everyone, ~everyone & everyone)
     [fit] = fit_each(Rows.of(points), packed.positive, [everyone], probe, seed, cross_fit=True)
-    return fit, *cross_tested(fit, packed, None)
+    return fit, *measure_cross_fitted(fit, packed, None)
 
 
 @pytest.mark.parametrize("probe", ["linear", "auto"])

@@ -271,7 +271,9 @@ def test_too_many_aspects_are_refused_before_they_are_labelled():
 def test_wide_vectors_are_read_in_fewer_rows_at_a_time(low_limits, resize):
     resize(task_cells=10_000)
     points, sizes = np.random.default_rng(0).normal(size=(3000, 100)).astype("f4"), []
-    rows = Rows.of(points).through(lambda block: sizes.append(len(block)) or block)
+    rows = Rows(
+        lambda at: sizes.append(len(at)) or points[at], np.arange(len(points)), points.shape[1]
+    )
     labels, everyone = points[:, :1] > 0, np.ones((3000, 1), bool)
     [sums] = moments.moments_of(rows, [(bits.packed(everyone), bits.packed(labels))])
     probes, _ = fit_probes(points, labels, everyone, "linear", 0)

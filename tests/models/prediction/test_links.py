@@ -144,6 +144,11 @@ def test_axes_that_say_the_same_share_their_contribution(graph, model, people, t
     assert np.abs(shared).sum() < 1.5 * np.abs(alone).sum()
 
 
+def test_why_takes_all_the_spaces_of_a_fit(model, people):
+    link, spaces = ("p0", "speaks", "tongue0"), aspecta.Spaces({"person": people})
+    assert model.why(*link, space=spaces).to_json() == model.why(*link, space=people).to_json()
+
+
 def test_a_head_outside_the_space_has_no_axes(model, people):
     row = model.why("land0", "^from", "p0", space=people)[0]
     assert row["axes"] == [] and row["unexplained"] == row["score"]
@@ -175,6 +180,8 @@ def test_what_does_not_belong_to_the_model_is_refused(graph, model, people, town
         (lambda: model.predict("p0", "^sings", graph=graph), "Unknown relation 'sings'"),
         (lambda: model.predict("stranger", "speaks", graph=graph), "has no vector"),
         (lambda: model.score([("a", "b", "c")]), "1 of the 1 triples"),
+        (lambda: model.score(rows.clear()), "no triples"),
+        (lambda: model.why("p0", "speaks", "tongue0", space="people"), "aspecta.load"),
         (lambda: model.predict("p0", "speaks", graph=towns), "is not that of the model"),
         (lambda: model.predict("p0", "speaks", graph=mixed), "is not that of the model"),
         (lambda: other.why("p0", "speaks", "tongue0", space=people), "not the model"),

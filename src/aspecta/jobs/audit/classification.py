@@ -18,7 +18,7 @@ from aspecta.jobs.audit.scheduling import Results, Task
 from aspecta.jobs.audit.tables import BEATS, MATCHES, SAW_TYPES, SHORT, Row
 from aspecta.stats.agreement import kappa_interval
 from aspecta.stats.f1 import bootstrap_f1
-from aspecta.stats.intervals import with_ends, with_interval
+from aspecta.stats.intervals import percentile_interval, with_ends
 
 MARGIN = 0.02
 """A smaller difference in F1 is a match, however certain it is."""
@@ -98,7 +98,7 @@ class Classification:
         for source in self.inputs.sources:
             baseline = self.inputs.baseline_of(source)
             own, graph = draws[source.name, "linear"], draws[baseline, "linear"]
-            difference = with_interval(own - graph)
+            difference = percentile_interval(own - graph)
             at_chance = self._at_chance(column, given[source.name, "linear"])
             yield {
                 "source": source.name,
@@ -158,7 +158,7 @@ def _classify(
 
 
 def _score_row(key: tuple[str, str], draws: Floats) -> Row:
-    return {"source": key[0], "method": key[1], **with_ends("f1", with_interval(draws))}
+    return {"source": key[0], "method": key[1], **with_ends("f1", percentile_interval(draws))}
 
 
 def _precision_curve(truth: Bools, scores: Floats) -> Iterator[Row]:

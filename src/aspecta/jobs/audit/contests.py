@@ -10,7 +10,7 @@ from aspecta.aspects.facts import edges, entity_mask
 from aspecta.aspects.labelling import Labelling
 from aspecta.compute.arrays import UNKNOWN, Bools, Floats, Ints, found_in
 from aspecta.compute.rows import Rows
-from aspecta.data.codes import pair_keys
+from aspecta.data.links import unordered_ends
 from aspecta.jobs.audit.experiments import Sample
 from aspecta.jobs.audit.inputs import Inputs
 from aspecta.jobs.audit.scheduling import Results, Task
@@ -136,7 +136,7 @@ def _trained_and_hidden(inputs: Inputs, members: Ints) -> tuple[Bools, Bools]:
     (heads, _, tails), inside = inputs.graph.triples.T, entity_mask(inputs.graph, members)
     masks = [source.trained for source in inputs.sources]
     seen, near = reduce(np.logical_or, masks), np.flatnonzero(inside[heads] | inside[tails])
-    ends = pair_keys(np.minimum(heads[near], tails[near]), np.maximum(heads[near], tails[near]))
+    ends = unordered_ends(inputs.graph.triples[near])
     hidden = np.zeros_like(seen)
     hidden[near] = ~found_in(np.sort(ends[seen[near]]), ends)
     return reduce(np.logical_and, masks), hidden

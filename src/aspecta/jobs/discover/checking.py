@@ -15,7 +15,7 @@ from aspecta.compute.rows import Rows
 from aspecta.compute.threads import parallel_map
 from aspecta.jobs.discover.settings import DiscoverySettings
 from aspecta.jobs.discover.study import Candidates
-from aspecta.probes.evaluation import tested
+from aspecta.probes.evaluation import measure_held_out
 from aspecta.probes.fitting import fit_probes
 from aspecta.stats.agreement import confusion, fisher_tail, kappa
 
@@ -54,7 +54,7 @@ def probe_candidates(
         learnt = np.array(probes.kinds) != "none"
         tables.choosing[:, columns] = confusion(positive[~test], left_out > 0, used & learnt)
         truth, counted = bits.packed(positive[test]), bits.packed(known[test])
-        tables.test[:, columns], _ = tested(probes, held_out, truth, counted)
+        tables.test[:, columns], _ = measure_held_out(probes, held_out, truth, counted)
         return kappa(tables.choosing[:, columns])
 
     def check(columns: Ints) -> None:

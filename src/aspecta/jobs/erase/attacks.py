@@ -17,14 +17,9 @@ from aspecta.stats.ranking import Ranking
 
 LIMIT = 0.65
 """A value counts as erased if every attacker's AUC surely lies between this and its mirror."""
-ERASED, REDUCED, NOT_ERASED, UNSURE, TOO_RARE = VERDICTS = (
-    "erased",
-    "reduced",
-    "not erased",
-    "cannot tell",
-    "too rare to test",
-)
-_TRACE = 0.55
+ERASED, REDUCED, NOT_ERASED = "erased", "reduced", "not erased"
+UNSURE, TOO_RARE = "cannot tell", "too rare to test"
+_TRACE = 0.55  # an AUC above this shows that something of the value is left
 _SURE = 3.0  # standard errors, which allows for a value's several attacks
 _NEIGHBOURS = 15
 _ROWS_LEARNT = 80_000  # by the network, over all its epochs

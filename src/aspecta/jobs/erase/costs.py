@@ -14,10 +14,10 @@ from aspecta.compute.bits import Bits
 from aspecta.compute.rows import Rows
 from aspecta.data.graph import Graph
 from aspecta.jobs.erase.members import Members
-from aspecta.jobs.erase.target import Target
+from aspecta.jobs.erase.target import ErasureTarget
 from aspecta.models.facts import both_ways
 from aspecta.models.model import Model
-from aspecta.probes.evaluation import tested
+from aspecta.probes.evaluation import measure_held_out
 from aspecta.probes.fitting import fit_each
 from aspecta.stats import sampling
 from aspecta.stats.intervals import Z, mean_share
@@ -30,7 +30,9 @@ _FEWEST_FOR_INTERVAL = 20
 _SAME = 0.99  # the agreement, or disagreement, at which two values of a relation say the same
 
 
-def other_aspects(members: Members, erased: Rows, mined: Labelling, target: Target) -> pl.DataFrame:
+def other_aspects(
+    members: Members, erased: Rows, mined: Labelling, target: ErasureTarget
+) -> pl.DataFrame:
     """A linear probe's held-out AUC on each aspect that was to stay, the greatest loss first."""
     kept = _differ_from_erased(mined, members) & ~target.includes(mined.aspects)
     positive, known = mined.packed.positive[kept], mined.packed.known[kept]
@@ -44,7 +46,7 @@ def other_aspects(members: Members, erased: Rows, mined: Labelling, target: Targ
 
 
 def _differ_from_erased(mined: Labelling, members: Members) -> Bools:
-    """Erasing "male" erases "female" too; but one type or many-valued value spares the others."""
+    """Mark the aspects that do not merely repeat an erased one, as "female" repeats "male"."""
     kept, erased = np.ones(len(mined.aspects), dtype=bool), members.packed
     for positive, known, relation in zip(
         erased.positive, erased.known, members.aspects["relation"], strict=True
@@ -61,7 +63,7 @@ def _aucs(points: Rows, positive: Bits, known: Bits, test: Bools, seed: int) -> 
         return np.empty(0)
     held = np.packbits(test)
     [fit] = fit_each(points, positive, [known & ~held], "linear", seed)
-    return tested(fit.probes, points, positive, known & held)[1]
+    return measure_held_out(fit.probes, points, positive, known & held)[1]
 
 
 def neighbour_changes(

@@ -23,7 +23,7 @@ from aspecta.jobs.erase.measuring import what_is_left
 from aspecta.jobs.erase.members import Members, Method
 from aspecta.jobs.erase.result import Erased
 from aspecta.jobs.erase.saved import SavedEraser
-from aspecta.jobs.erase.target import Target
+from aspecta.jobs.erase.target import ErasureTarget
 from aspecta.jobs.settings import ProbeSettings
 from aspecta.models.model import Model
 from aspecta.models.reading import read_model
@@ -67,9 +67,9 @@ def erase(
     if aspects is None:
         group = EntityClass.named(graph, class_ or EVERYONE)
         mined = miner.mine(group)
-        target = Target.named(miner, group, mined.aspects, remove)
+        target = ErasureTarget.named(miner, group, mined.aspects, remove)
     else:
-        target = Target.from_file(miner, aspects, class_)
+        target = ErasureTarget.from_file(miner, aspects, class_)
         mined = miner.mine(target.group)
     mined = mined.in_file_order(aligned.rows)
     members, rows = Members.of(aligned, target, mined, options.seed), aligned.rows[mined.members]
@@ -82,7 +82,7 @@ def erase(
         erased = eraser.transform(vectors, inside)
         left = what_is_left(members, target, trial, erased.select(rows))
         others = other_aspects(members, erased.select(rows), mined, target)
-    record = cut_record(vectors, vectors.ids, target.telling_relations(miner))
+    record = cut_record(vectors, vectors.ids, target.revealing_relations(miner))
     shared = Vectors(
         erased.ids, erased.matrix, name=erased.name, labels=erased.labels, trained_on=record
     )

@@ -9,14 +9,14 @@ from aspecta.compute.rows import Rows
 from aspecta.jobs.erase.attacks import TOO_RARE, Attack, judged
 from aspecta.jobs.erase.costs import neighbour_changes
 from aspecta.jobs.erase.members import AnyEraser, Members
-from aspecta.jobs.erase.target import Target
+from aspecta.jobs.erase.target import ErasureTarget
 from aspecta.probes.leace import Eraser
 
 _MOST_ATTACKED = 12_000
 
 
 def what_is_left(
-    members: Members, target: Target, trial: AnyEraser, erased: Rows
+    members: Members, target: ErasureTarget, trial: AnyEraser, erased: Rows
 ) -> dict[str, Any]:
     """Attack the original vectors, the `erased` ones, and those of the `trial` eraser."""
     # This sample is not the eraser's own, which in a large class would flatter it.

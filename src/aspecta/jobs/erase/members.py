@@ -14,7 +14,7 @@ from aspecta.compute.arrays import Bools, Ints, distinct
 from aspecta.compute.bits import Bits, PackedLabels
 from aspecta.compute.rows import Rows
 from aspecta.data.alignment import Alignment
-from aspecta.jobs.erase.target import Target
+from aspecta.jobs.erase.target import ErasureTarget
 from aspecta.probes.flow import Estimator, FlowEraser
 from aspecta.probes.leace import Concept, Eraser
 from aspecta.stats import sampling
@@ -26,7 +26,10 @@ _FEWEST_DRAWN = 30  # of each side of a value
 
 @dataclass(frozen=True, eq=False)
 class Members:
-    """A trial eraser is not told the labels of the `untold`, and never sees the `new` at all."""
+    """The members to erase, of whom some are held out to test a trial eraser.
+
+    That eraser sees the vectors of the `untold` but not their labels, and nothing of the `new`.
+    """
 
     points: Rows
     concepts: list[Concept]
@@ -40,7 +43,7 @@ class Members:
     seed: int
 
     @classmethod
-    def of(cls, aligned: Alignment, target: Target, mined: Labelling, seed: int) -> Members:
+    def of(cls, aligned: Alignment, target: ErasureTarget, mined: Labelling, seed: int) -> Members:
         """The members are those of `mined`, in its order."""
         size, measured = len(mined.members), target.measured()
         place = np.empty(len(aligned.graph.entities), dtype=np.int32)

@@ -28,7 +28,7 @@ type Chosen = Sequence[tuple[Facts, Ints]]
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class ErasureTarget:
     name: str
     group: EntityClass
     members: Ints
@@ -48,7 +48,7 @@ class Target:
     @classmethod
     def named(
         cls, miner: Miner, group: EntityClass, mined: pl.DataFrame, wanted: AxisNames
-    ) -> Target:
+    ) -> ErasureTarget:
         """Each name is a relation or a value. A value is sought among `mined` aspects first."""
         members = miner.members(group)
         inside = entity_mask(miner.graph, members)
@@ -67,7 +67,7 @@ class Target:
         return cls._of(group.label, group, members, parts)
 
     @classmethod
-    def from_file(cls, miner: Miner, path: StrPath, class_name: str | None) -> Target:
+    def from_file(cls, miner: Miner, path: StrPath, class_name: str | None) -> ErasureTarget:
         """An entry of the aspect file that names no values means all of them."""
         file = described_by(miner, path, class_name)
         return cls._of(file.name, file.group, file.members, file.entries)
@@ -79,8 +79,8 @@ class Target:
         group: EntityClass,
         members: Ints,
         parts: Sequence[tuple[Facts, Ints | None]],
-    ) -> Target:
-        """Facts without a choice of values go whole: a number as such, or else every value."""
+    ) -> ErasureTarget:
+        """Where no values are chosen, erase the whole relation: its number, or all its values."""
         chosen, numbers = [], {}
         for facts, values in parts:
             if values is None:
@@ -135,20 +135,20 @@ class Target:
             concepts.append(Concept(known, positive, doubted))
         return concepts
 
-    def telling_relations(self, miner: Miner) -> list[str]:
-        """The relations for which merely having one could give away an erased fact.
+    def revealing_relations(self, miner: Miner) -> list[str]:
+        """List the relations whose mere presence in a training record could reveal an erased fact.
 
         Those are the erased ones whose absence is a label too, and any with a single head or tail.
         """
         graph = miner.graph
         closed = {facts.relation for facts, _ in self.chosen if facts.closed}
-        telling = []
+        revealing = []
         for code, relation in enumerate(graph.relations):
             ends = graph.triples[graph.span(code), ::2][miner.trained[graph.span(code)]]
             is_single = len(ends) and (ends == ends[0]).all(axis=0).any()
             if is_single or closed & {relation, f"^{relation}"}:
-                telling.append(relation)
-        return telling
+                revealing.append(relation)
+        return revealing
 
     @cached_property
     def _smaller_sides(self) -> list[Ints]:

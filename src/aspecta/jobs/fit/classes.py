@@ -1,4 +1,4 @@
-"""The numerical work of each class: a task if it is small, and tasks of its own if it is large."""
+"""Fitting and measuring each class. A small class is one task, and a large one is many."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from aspecta.jobs.fit.links import LinkFeatures
 from aspecta.jobs.fit.numbers import Numbers, ranks_of, with_numbers
 from aspecta.jobs.fit.settings import FitSettings
 from aspecta.jobs.fit.simtop import measure_simtop
-from aspecta.probes.evaluation import Trial
+from aspecta.probes.evaluation import Evaluation
 from aspecta.probes.fitted import Probes
 from aspecta.probes.fitting import fit_each
 from aspecta.stats import sampling
@@ -31,7 +31,9 @@ from aspecta.stats import sampling
 
 @checkpointable
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class FittedClass:
+    """One class's probes, its members' scores on them, and the figures that measure them."""
+
     test: Bools
     figures: pl.DataFrame
     simtop: pl.DataFrame
@@ -40,7 +42,7 @@ class Fitted:
     left_out: Floats
 
 
-class _Class(NamedTuple):
+class _ClassInput(NamedTuple):
     points: Rows
     packed: PackedLabels
     numbers: Numbers
@@ -49,17 +51,17 @@ class _Class(NamedTuple):
 
 def fit_classes(
     labellings: list[Labelling], aligned: Alignment, settings: FitSettings
-) -> list[Fitted]:
+) -> list[FittedClass]:
     """Fit and measure the axes of each class."""
     most = sizes().class_members
     controls_of = _controls(labellings, aligned, settings) if settings.controls else lambda _: None
 
-    def item(each: Labelling, points: Rows) -> _Class:
-        return _Class(points, each.packed, each.numbers, controls_of(each))
+    def item(each: Labelling, points: Rows) -> _ClassInput:
+        return _ClassInput(points, each.packed, each.numbers, controls_of(each))
 
     small = [each for each in labellings if len(each.members) <= most]
     items = (item(each, Rows.of(aligned.points(each.members).read())) for each in small)
-    work, costs = partial(_fitted, settings), [each.labels.size for each in small]
+    work, costs = partial(_fit_class, settings), [each.labels.size for each in small]
     done = dict(zip(small, task_results("Fitting classes", work, items, costs), strict=True))
     return [done.get(each) or work(item(each, aligned.points(each.members))) for each in labellings]
 
@@ -84,15 +86,20 @@ def _controls(
     )
 
 
-def _fitted(settings: FitSettings, item: _Class) -> Fitted:
+def _fit_class(settings: FitSettings, item: _ClassInput) -> FittedClass:
+    """Fit the final probes, and beside them those that exist only to be measured.
+
+    These leave out the test members, the members whose facts the vectors never saw, and, for the
+    controls, the hidden facts.
+    """
     points, packed, numbers, controls = item
-    trial, test = Trial(packed), sampling.held_out(packed, settings.seed)
+    evaluation, test = Evaluation(packed), sampling.held_out(packed, settings.seed)
     told = [packed.positive] * 3
-    trainings = [packed.known, packed.known & ~np.packbits(test), trial.seen]
+    trainings = [packed.known, packed.known & ~np.packbits(test), evaluation.seen]
     if controls:
         told.append(packed.positive & ~controls.hidden)
         trainings.append(controls.seen)
-    final, tried, on_seen, *blind = fit_each(
+    final, without_test, on_seen, *without_hidden = fit_each(
         points,
         told,
         trainings,
@@ -103,9 +110,11 @@ def _fitted(settings: FitSettings, item: _Class) -> Fitted:
     )
     scores = final.probes.decide(points)
     left_out = final.leave_out(matrices.copied(scores, "F"))  # it is read by axis
-    figures = trial.figures(points, final, left_out, on_seen, settings.seed)
+    figures = evaluation.figures(points, final, left_out, on_seen, settings.seed)
     figures = with_numbers(figures, final, numbers)
     if controls:
-        figures = figures.hstack(controls.figures(points, blind[0], tried, test, settings))
-    simtop = measure_simtop(points, tried.probes, packed, test, settings)
-    return Fitted(test, figures, simtop, final.probes, scores, left_out)
+        figures = figures.hstack(
+            controls.figures(points, without_hidden[0], without_test, test, settings)
+        )
+    simtop = measure_simtop(points, without_test.probes, packed, test, settings)
+    return FittedClass(test, figures, simtop, final.probes, scores, left_out)

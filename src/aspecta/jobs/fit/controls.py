@@ -14,7 +14,7 @@ from aspecta.compute.rows import Rows
 from aspecta.jobs.fit.links import LinkFeatures
 from aspecta.jobs.fit.numbers import Numbers, cross_fitted
 from aspecta.jobs.fit.settings import FitSettings
-from aspecta.probes.evaluation import cross_tested
+from aspecta.probes.evaluation import measure_cross_fitted
 from aspecta.probes.fitting import Fit, fit_each
 from aspecta.probes.problem import signs
 from aspecta.probes.thresholds import FOLDS
@@ -36,7 +36,7 @@ class Controls:
     sample: Ints
     """The positions of the members that the controls use: all, unless the class is large."""
     features: LinkFeatures
-    """Of those members."""
+    """The training links of the sampled members."""
     links: Ints
     """The class's part of `aspect_links`."""
     ranks: Numbers
@@ -51,19 +51,26 @@ class Controls:
         return seen & bits.whole_columns(np.min(bits.count(np.array(sides)), 0) >= FEWEST_UNSEEN)
 
     def figures(
-        self, points: Rows, blind: Fit, tried: Fit, test: Bools, settings: FitSettings
+        self,
+        points: Rows,
+        without_hidden: Fit,
+        without_test: Fit,
+        test: Bools,
+        settings: FitSettings,
     ) -> pl.DataFrame:
-        """The columns `CONTROLS`, but for the verdicts that take all classes' tests together.
+        """Compute the columns of `CONTROLS`. Their verdicts come later, from all classes together.
 
         Args:
-            blind: The fit that trained on `seen`, and was told none of the hidden facts.
-            tried: The fit without the `test` members. It serves where every fact is hidden.
+            without_hidden: The fit that trained on `seen`, and was told none of the hidden facts.
+            without_test: The fit without the `test` members. It serves where every fact is hidden.
         """
         rows = [{"unseen_facts": 0} | row for row in self._untrained(points.dim, settings)]
         for column, ranks in self.ranks.items():
             rho, bounds = self._graph_order(ranks, self.links[column], settings.seed)
             rows[column] |= {"spearman_graph": rho, "spearman_graph_interval": bounds}
-        for column, (vectors, graph) in self._rankings(points, blind, tried, test).items():
+        for column, (vectors, graph) in self._rankings(
+            points, without_hidden, without_test, test
+        ).items():
             rows[column]["unseen_facts"] = vectors.positives
             if min(vectors.positives, vectors.negatives) >= FEWEST_UNSEEN:
                 (auc, *interval), (graph_auc, *graph_interval) = (
@@ -82,7 +89,7 @@ class Controls:
         return pl.DataFrame(rows, CONTROLS).fill_nan(None)
 
     def _untrained(self, dim: int, settings: FitSettings) -> list[dict[str, Any]]:
-        """The figure of the same probe on a random projection of the training links."""
+        """Measure the same probe on untrained vectors: a random projection of training links."""
         if settings.never_saw_graph:
             return [{}] * len(self.hidden)
         points, packed = Rows.of(self.features.projected(dim, settings.seed)), self._sampled
@@ -96,7 +103,7 @@ class Controls:
             ranks=self.ranks,
         )
         left_out = fit.leave_out(fit.probes.decide(points)) if fit.is_sampled else None
-        kappas = kappa(cross_tested(fit, packed, left_out, ranked=False)[0])
+        kappas = kappa(measure_cross_fitted(fit, packed, left_out, ranked=False)[0])
         rows = [{"kappa_untrained": value} for value in kappas.tolist()]
         for column, members, scores in cross_fitted(fit, self.ranks):
             rows[column] = {"spearman_untrained": spearman(scores, self.ranks[column][members])[0]}
@@ -105,7 +112,7 @@ class Controls:
     def _graph_order(
         self, ranks: Floats, link: Ints, seed: int
     ) -> tuple[float | None, list[float] | None]:
-        """How well the graph's links put a number in order, each fold by a fit to the others."""
+        """Measure by cross-validation how well the graph's links alone put a number in order."""
         known = ~np.isnan(ranks)
         own = sampling.folds(len(ranks), seed, FOLDS)[:, None] == np.arange(FOLDS)
         targets = np.broadcast_to(np.nan_to_num(ranks)[:, None], own.shape)
@@ -114,7 +121,7 @@ class Controls:
         return spearman(scores[own][known], ranks[known])
 
     def _rankings(
-        self, points: Rows, blind: Fit, tried: Fit, test: Bools
+        self, points: Rows, without_hidden: Fit, without_test: Fit, test: Bools
     ) -> dict[int, tuple[Ranking, Ranking]]:
         """Rank each aspect's hidden positives against negatives, by the vectors and by the graph.
 
@@ -143,8 +150,8 @@ class Controls:
         )
         by_vectors = np.where(
             all_unseen[columns].T,
-            self._scores(points, tried, withheld & all_unseen, columns),
-            self._scores(points, blind, withheld & learnt, columns),
+            self._scores(points, without_test, withheld & all_unseen, columns),
+            self._scores(points, without_hidden, withheld & learnt, columns),
         )
         positive, negative = cells(hidden), cells(withheld & ~packed.positive)
         strata = cells(packed.unseen).astype(np.int8)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from aspecta.aspects.labelling import Labelling
+from aspecta.aspects.selection import first_step
 from aspecta.compute.arrays import Bools, Ints, distinct, found_in
 from aspecta.compute.bits import Bits
 from aspecta.data.alignment import Alignment
@@ -12,13 +13,13 @@ from aspecta.data.links import link_keys, unordered_ends
 
 
 def aspect_links(graph: Graph, labellings: list[Labelling]) -> list[Ints]:
-    """For each class, a row an aspect of (relation, incoming, neighbour), with -1 for none.
+    """For each class, give each aspect's link as (relation, incoming, neighbour), -1 for none.
 
     A path has its first relation and no neighbour. A type or a literal has neither.
     """
     aspects = pl.concat(each.aspects["relation", "value"] for each in labellings)
     whole = aspects["relation"]
-    first = whole.str.split(" → ").list.first()
+    first = aspects.select(first_step(pl.col("relation"))).to_series()
     plain, reverse, path = (
         graph.relations.positions(names)
         for names in (

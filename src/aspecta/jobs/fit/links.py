@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from aspecta.compute.arrays import Bools, Floats, Ints, row_blocks
+from aspecta.compute.sparse import indicator_matrix
 from aspecta.data.graph import Graph
 from aspecta.data.links import link_keys, link_weights
-from aspecta.inference.links import ones
 from aspecta.probes.problem import signs
 from aspecta.probes.sparse_ridge import ridge_weights
 from aspecta.stats.neighbours import unit_rows
@@ -36,7 +36,9 @@ class LinkFeatures:
             rows.append(triples[:, own])
             keys.append(link_keys(triples[:, 1], incoming, triples[:, other], entities))
         links, columns = np.unique(np.concatenate(keys), return_inverse=True)
-        return cls(ones(np.concatenate(rows), columns, (entities, len(links))), links, entities)
+        return cls(
+            indicator_matrix(np.concatenate(rows), columns, (entities, len(links))), links, entities
+        )
 
     def only(self, rows: Ints) -> LinkFeatures:
         return self._held_by(self.matrix[rows], 1)

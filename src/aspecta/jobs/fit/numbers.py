@@ -11,7 +11,7 @@ from aspecta.compute import matrices
 from aspecta.compute.arrays import Floats, Ints, strided
 from aspecta.probes.evaluation import with_verdicts
 from aspecta.probes.fitting import Fit
-from aspecta.probes.scale import Scale
+from aspecta.probes.scale import NumberScale
 from aspecta.space.controls import NUMBER_FIGURES
 from aspecta.stats.correlation import spearman, standard_ranks
 
@@ -40,25 +40,27 @@ def with_numbers(figures: pl.DataFrame, fit: Fit, numbers: Numbers) -> pl.DataFr
 
 
 def ranks_of(numbers: Numbers, members: Ints | slice = slice(None)) -> Numbers:
+    """Replace each number by its ranks among these members, which is what its probe learns."""
     return {column: standard_ranks(own[members]) for column, own in numbers.items()}
 
 
-def scales_of(left_out: Floats, numbers: Numbers) -> dict[int, Scale]:
+def scales_of(left_out: Floats, numbers: Numbers) -> dict[int, NumberScale]:
+    """Fit, for each number's column, the curve from its scores to its own units."""
     scales = {}
     for column, own in numbers.items():
         rows = strided(np.flatnonzero(~np.isnan(own)), sizes().group_members)
-        scales[column] = Scale.of(matrices.column(left_out, column, rows), own[rows])
+        scales[column] = NumberScale.of(matrices.column(left_out, column, rows), own[rows])
     return scales
 
 
 def _figures(scores: Floats, numbers: Floats, folds: Ints) -> dict[str, Any]:
-    """Each member's error is that of a scale which was fitted without its fold."""
+    """Measure one number. A member's error comes from a scale fitted without the member's fold."""
     rho, interval = spearman(scores, numbers)
     if rho is None:
         return {}
     estimates, guesses = np.empty((2, len(numbers)))
     for own in (folds == fold for fold in np.unique(folds)):
-        estimates[own] = Scale.of(scores[~own], numbers[~own]).estimate(scores[own])
+        estimates[own] = NumberScale.of(scores[~own], numbers[~own]).estimate(scores[own])
         guesses[own] = np.median(numbers[~own])
     error, baseline = np.median(np.abs([estimates, guesses] - numbers), axis=1).tolist()
     return {

@@ -14,7 +14,7 @@ from aspecta.base.sizes import sizes
 from aspecta.compute.threads import parallel_map
 from aspecta.data.alignment import Alignment
 from aspecta.data.vectors import Vectors
-from aspecta.jobs.fit.classes import Fitted
+from aspecta.jobs.fit.classes import FittedClass
 from aspecta.jobs.fit.facts import labelled_facts
 from aspecta.jobs.fit.numbers import scales_of
 from aspecta.jobs.fit.settings import FitSettings
@@ -29,18 +29,18 @@ def build_spaces(
     aligned: Alignment,
     miner: Miner,
     labellings: Sequence[Labelling],
-    results: Sequence[Fitted],
+    results: Sequence[FittedClass],
     settings: FitSettings,
     embedded: bool,
 ) -> list[Space]:
-    """`embedded` says whether the fit made the vectors itself."""
+    """Make a Space of each fitted class. `embedded` says whether the fit made the vectors."""
     graph, vectors, triples = aligned.graph, aligned.vectors, labelled_facts(aligned.graph)
     assumed = "train split" if graph.has_split else "unknown"
     if settings.never_saw_graph:
         assumed = "nothing"
     elif vectors.has_trained_on:
         assumed = "recorded"
-    figures = _judged(labellings, results, vectors, settings)
+    figures = _with_verdicts(labellings, results, vectors, settings)
     origin = {
         "graph": {"name": graph.name, **graph_counts(graph)},
         "vectors": {
@@ -94,13 +94,13 @@ def build_spaces(
     return parallel_map(space, range(len(labellings)))
 
 
-def _judged(
+def _with_verdicts(
     labellings: Sequence[Labelling],
-    results: Sequence[Fitted],
+    results: Sequence[FittedClass],
     vectors: Vectors,
     settings: FitSettings,
 ) -> list[pl.DataFrame]:
-    """Each class's figures with their verdicts, for which all classes' tests count together."""
+    """Add verdicts to each class's figures, correcting for the tests of all classes together."""
     widths = [len(each.figures) for each in results]
     axes = pl.concat(each.figures for each in results)
     unseen = _unseen_numbers(pl.concat(each.aspects for each in labellings), vectors, settings)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
+from aspecta.aspects.selection import first_step
 from aspecta.jobs.reliance.exhibits import IS_FINDING, exhibits
 from aspecta.results.display import Section, counted
 from aspecta.results.exhibits import Exhibit
@@ -42,8 +43,8 @@ class Reliance(Answer):
 
 
 def reliance_result(about: dict[str, Any], cells: pl.DataFrame) -> Reliance:
-    first_step = pl.col("aspect").str.split(" → ").list.first().str.strip_suffix("+")
-    cells = cells.with_columns(itself=first_step == pl.col("relation"))
+    first = first_step(pl.col("aspect")).str.strip_suffix("+")
+    cells = cells.with_columns(itself=first == pl.col("relation"))
     cells = cells.sort("change", maintain_order=True)
     found, tried = cells.filter(IS_FINDING), cells.filter(~pl.col("itself"))
     summary = Section(

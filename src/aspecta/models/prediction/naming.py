@@ -66,6 +66,8 @@ def read_triples(
             raise InputError("Give the triples as a file, a frame or a list of three names each.")
         source = pl.DataFrame(rows, schema=TRIPLES.names, orient="row")
     table = read_table(source, TRIPLES).select(TRIPLES.names).cast(pl.String)
+    if table.is_empty():
+        raise InputError("There are no triples to look at. Give at least one.")
     entities = predictor.model.ids.series, predictor.entity_labels
     relations = [
         pl.concat([own, (INVERSE + own).alias(own.name)])

@@ -1,6 +1,7 @@
 """`why`: the training facts and the named axes behind a link."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from os import PathLike
 from typing import Any, Protocol
 
 import polars as pl
@@ -30,14 +31,18 @@ class NamedAxes(Protocol):
     def parts(self, vectors: Vectors) -> VectorParts: ...
 
 
-def why(influence: Influence, triples: Ints, k: int, spaces: Sequence[NamedAxes]) -> Answer:
+type SomeSpaces = NamedAxes | Sequence[NamedAxes] | Mapping[str, NamedAxes]
+
+
+def why(influence: Influence, triples: Ints, k: int, spaces: SomeSpaces) -> Answer:
+    """Explain each of these coded triples by `k` training facts, and along the spaces' axes."""
     check_k(k)
     predictor = influence.predictor
     if not len(predictor.trained):
         raise InputError(
             f"{predictor.model.name} does not hold its training triples. Give --graph."
         )
-    parts = [space.parts(predictor.model) for space in spaces]
+    parts = [space.parts(predictor.model) for space in _listed(spaces)]
     explanations, sections = [], []
     with progress("Explaining", len(triples)) as advance:
         for triple in triples:
@@ -46,6 +51,14 @@ def why(influence: Influence, triples: Ints, k: int, spaces: Sequence[NamedAxes]
             sections += explanation.sections()
             advance(1)
     return Answer({"explanations": pl.DataFrame(explanations, _SCHEMA)}, sections)
+
+
+def _listed(spaces: SomeSpaces) -> Sequence[NamedAxes]:
+    if isinstance(spaces, str | PathLike):
+        raise InputError(f"space takes a Space. Open {spaces} with aspecta.load or load_all first.")
+    if isinstance(spaces, Mapping):
+        return list(spaces.values())
+    return spaces if isinstance(spaces, Sequence) else [spaces]
 
 
 _TRIPLE = {"head": pl.String, "relation": pl.String, "tail": pl.String}

@@ -9,8 +9,8 @@ from aspecta.aspects.facts import TYPE
 from aspecta.compute import matrices
 from aspecta.compute.arrays import UNKNOWN, Bools, Floats, Ints
 from aspecta.inference import suspects
-from aspecta.inference.infer import Known, infer
-from aspecta.inference.links import Links
+from aspecta.inference.infer import ClassKnowledge, infer
+from aspecta.inference.links import MemberLinks
 from aspecta.space.data import SpaceData
 from aspecta.stats import sampling
 
@@ -39,8 +39,10 @@ def check_review(
     truth, unseen, left_out = (
         matrices.gather(matrix, members) for matrix in (space.labels, space.unseen, space.left_out)
     )
-    links = Links.of(space.triples, space.coordinates.ids.take(members).series)
-    known = Known(links, space.axes["relation"], truth, unseen, left_out, space.probes.slope)
+    links = MemberLinks.of(space.triples, space.coordinates.ids.take(members).series)
+    known = ClassKnowledge(
+        links, space.axes["relation"], truth, unseen, left_out, space.probes.slope
+    )
     frequency = suspects.with_rates(space.axes)["frequency"].to_numpy()
 
     hidden, faulty = np.zeros(truth.shape, dtype=bool), truth.copy()

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from pydantic import Field
 
-from aspecta.aspects.selection import AxisNames, named_axes
+from aspecta.aspects.selection import AxisNames, first_step, named_axes
 from aspecta.base.errors import InputError, require_extra
 from aspecta.base.names import listed
 from aspecta.base.notes import progress
@@ -148,7 +148,7 @@ class _Pairs:
 
     def _described(self, member: int) -> list[str]:
         """Its facts, one of each relation before a second of any, and those judged on first."""
-        judged = self.axes["relation"].str.split(" → ").list.first().implode()
+        judged = self.axes.select(first_step(pl.col("relation"))).to_series().implode()
         facts = (
             self.space.triples.filter(head=self.space.coordinates.ids[member])
             .sort("relation", "tail_label")

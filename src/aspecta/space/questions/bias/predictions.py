@@ -28,7 +28,7 @@ from aspecta.models.prediction.predictor import Predictor
 from aspecta.models.reading import read_model
 from aspecta.space.data import SpaceData
 from aspecta.stats import sampling
-from aspecta.stats.gaps import FEWEST, Gaps, beyond
+from aspecta.stats.gaps import FEWEST, Gaps, p_value_beyond
 from aspecta.stats.ranking import discoveries
 
 _FEWEST_ANSWERS = 10  # times that a value is predicted or true, for it to be tested
@@ -242,7 +242,7 @@ def _rows(
         "interval": own.intervals,
         "graph_gap": graphs.gap,
         "graph_interval": graphs.intervals,
-        "p_value": beyond(own, further),
+        "p_value": p_value_beyond(own, further),
     }
     cells = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in cells]
