@@ -8,7 +8,7 @@ OUT ?= reproduction
 demo: .venv/base.installed
 	$(BIN)/aspecta demo --out demo
 
-# docs/reproduction.md lists what ARGS may hold.
+# `python -m reproduce --help` lists what ARGS may hold.
 reproduce: .venv/reproduce.installed
 	$(BIN)/python -m reproduce $(if $(DATA),--data "$(DATA)") --out "$(OUT)" $(ARGS)
 

@@ -14,7 +14,7 @@ import pytest
 from planted import make_world
 
 import aspecta
-from aspecta.cli import make_app
+from aspecta.cli import GROUPS, make_app
 from aspecta.demo_data import DEMO_ASPECTS
 
 ROOT = Path(__file__).parents[1]
@@ -124,10 +124,20 @@ def test_the_api_page_has_the_right_signatures():
         assert name + written == name + str(inspect.Signature(bare)).replace("'", '"')
 
 
-def test_links_between_pages_lead_somewhere():
-    links = [
-        (ROOT / page).parent / target
-        for page in PAGES
-        for target in re.findall(r"\]\((?!http)([^)#]+)[^)]*\)", text_of(page))
-    ]
-    assert links and [link for link in links if not link.exists()] == []
+def test_each_question_has_a_page_and_a_group_in_the_help():
+    questions = re.findall(r"^\| \[(.*\?)\]\((.*?)\) \| `aspecta (\w+)", text_of("README.md"), re.M)
+    assert [question for question, _, _ in questions] == [g for g in GROUPS if g.endswith("?")]
+    for question, page, command in questions:
+        assert text_of(page).startswith(f"# {question}\n") and command in GROUPS[question]
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, "CHANGELOG.md"])
+def test_links_between_pages_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
+        path = (ROOT / page).parent / target if target else ROOT / page
+        assert path.exists() and (not anchor or anchor in anchors(path)), (target, anchor)

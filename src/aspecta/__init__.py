@@ -1,4 +1,4 @@
-"""Learn what knowledge-graph embeddings know, and turn them into vectors with named dimensions."""
+"""Learn what knowledge-graph embeddings store and infer, and give their dimensions names."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

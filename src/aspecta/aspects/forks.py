@@ -4,6 +4,9 @@ What lies in France lies in only one of the three. *Witnesses* decide which: the
 that link straight to just one of them. Where their count leaves it open, as a few Pacific islands
 do for the United States, each is weighed by the *ground* that it speaks for: the Mississippi lies
 in North America and in ten states, and so speaks for the places in those states.
+
+At least five witnesses, and 90% of them, settle a fork. A smaller lead settles it if its ground
+holds at least 100 places, and 95% of those that any witness speaks for.
 """
 
 import numpy as np

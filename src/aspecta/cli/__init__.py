@@ -9,50 +9,58 @@ import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
 
-from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
+from cyclopts import (
+    App,
+    CycloptsError,
+    Group,
+    MissingArgumentError,
+    Parameter,
+    UnusedCliTokensError,
+)
 
 from aspecta.base.errors import InputError, examples
 from aspecta.base.notes import log
 from aspecta.results.display import shown
 
-# Each is the function of that name in the module of that name, which imports the library only
-# when it runs.
-COMMANDS = (
-    "demo",
-    "profile",
-    "fit",
-    "audit",
-    "embed",
-    "predict",
-    "why",
-    "reliance",
-    "similar",
-    "index",
-    "explain",
-    "find",
-    "cluster",
-    "review",
-    "bias",
-    "erase",
-    "discover",
-    "judge",
-    "explore",
-    "export",
-    "figures",
-)
+# The help lists the commands under the README's questions. Each is the function of that name in
+# the module of that name, which imports the library only when it runs.
+GROUPS = {
+    "What does my model store and infer?": ("demo", "fit", "discover", "figures"),
+    "Which of my models is better?": ("audit", "embed"),
+    "Why did it predict this?": ("predict", "why", "reliance"),
+    "How do I remove an attribute?": ("bias", "erase"),
+    "How do I get my files in?": ("profile",),
+    "Using a space": (
+        "explore",
+        "similar",
+        "explain",
+        "find",
+        "cluster",
+        "review",
+        "index",
+        "judge",
+        "export",
+    ),
+}
+COMMANDS = tuple(command for group in GROUPS.values() for command in group)
 
 
 def make_app(commands: Sequence[str] = COMMANDS) -> App:
     app = App(
         name="aspecta",
-        help="Learn what knowledge-graph embeddings know, and give their dimensions names.\n\n"
+        help="Learn what knowledge-graph embeddings store and infer, and name their dimensions.\n\n"
         "Start with `demo`, or with `profile` and `fit` on a graph of your own.",
         version=_version,
         default_parameter=Parameter(negative=(), show_default=shown_default),
         result_action="return_value",
     )
-    for position, command in enumerate(commands):
-        app.command(resolve_name(f"aspecta.cli.{command}:{command}"), sort_key=position)
+    for title, members in GROUPS.items():
+        group = Group.create_ordered(title)
+        for position, command in enumerate(members):
+            if command in commands:
+                function = resolve_name(f"aspecta.cli.{command}:{command}")
+                app.command(function, group=group, sort_key=position)
+    app["--help"].group = app["--version"].group = Group.create_ordered("Options")
     return app
 
 

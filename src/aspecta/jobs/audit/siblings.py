@@ -2,6 +2,8 @@
 
 Real hierarchies have chains, twins and several parents, and flat types have no hierarchy at all.
 So membership decides too: a class that lies inside a sibling moves down to be its child.
+Of a chain of classes with the same members, the most specific stands for all. A class that holds
+nearly all members of its set gives way to its children, unless that leaves no experiment.
 """
 
 from collections import defaultdict, deque
