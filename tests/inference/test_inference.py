@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 import aspecta
 from aspecta.inference.evidence import Evidence
-from aspecta.inference.links import LinkColumns
+from aspecta.inference.links import LinkColumns, MemberLinks
 from aspecta.probes.calibration import logit
 
 SIZE = 2000
@@ -75,6 +75,27 @@ def test_shares_equal_a_count_without_the_member(seed):
         ]
         expected = [np.max(shares, axis=0), np.min(shares, axis=0), np.mean(shares, axis=0)]
         assert pytest.approx(logit(expected) - logit(prior), abs=1e-4) == found[row, :, :3].T
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_members_label_does_not_come_back_through_those_linked_to_it(seed):
+    rng, ids = np.random.default_rng(seed), IDS[:20]
+    heads, tails = rng.choice(ids, (2, 60))
+    triples = pl.LazyFrame({"head": heads, "relation": rng.choice(["a", "b"], 60), "tail": tails})
+    links = MemberLinks.of(triples.with_columns(tail_label="tail"), pl.Series(ids))
+
+    def evidence(positive, row):
+        positive = csr_array(positive.astype("f4"))
+        features = [links.of_linked_members(positive)]
+        counts = Evidence(features, np.zeros(2, bool), positive, np.ones(20, bool))
+        counts.frequency[:] = 0.3
+        return counts.of_links(np.array([row]))
+
+    positive = rng.random((20, 3)) < 0.3
+    assert np.abs([evidence(positive, row) for row in range(20)]).max() > 0.1
+    for row in range(20):
+        flipped = positive ^ (np.arange(20) == row)[:, None]
+        assert evidence(flipped, row) == pytest.approx(evidence(positive, row), abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(5))

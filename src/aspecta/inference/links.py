@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from aspecta.compute.arrays import Bools, Ints
+from aspecta.compute.arrays import Bools, Ints, found_in
 from aspecta.compute.sparse import indicator_matrix
 
 
@@ -16,6 +16,29 @@ class LinkColumns:
 
     matrix: csr_array
     relation: Ints
+
+    def dependants(self, rows: Ints, own: csr_array) -> csr_array:
+        """For each entry of `own`, which is `matrix[rows]`, mark the other holders of its feature
+        who may hold it because of that row's label. A plain link has none.
+        """
+        return csr_array((own.nnz, self.matrix.shape[0]), dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class _LinkedLabels(LinkColumns):
+    """Features that come from other members' labels: a column for each role and aspect."""
+
+    links: MemberLinks
+    aspects: int
+
+    def dependants(self, rows: Ints, own: csr_array) -> csr_array:
+        """A wife's label decides whether her husband "has a spouse who is female"."""
+        backwards = (own.indices // self.aspects) ^ 1
+        linked = self.links.linked_by(np.repeat(rows, np.diff(own.indptr)), backwards)
+        if linked.nnz:
+            features = np.repeat(own.indices, np.diff(linked.indptr))
+            linked.data = self.matrix[linked.indices, features]
+        return linked
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +51,8 @@ class MemberLinks:
     """A feature for each role and neighbour, such as "born in Lyon"."""
     roles: LinkColumns
     """A feature for each role, such as "has a spouse"."""
+    role_keys: Ints
+    """For each entry of `roles`, in order: its member × the number of roles + its role."""
     linked_members: csr_array
     """For each entry of `roles`, the other members that those links lead to."""
 
@@ -73,7 +98,7 @@ class MemberLinks:
         linked_members = indicator_matrix(
             at, inner["other_member"].to_numpy(), (len(entries), size)
         )
-        return cls(relations, neighbours, roles, linked_members)
+        return cls(relations, neighbours, roles, entries, linked_members)
 
     def of_linked_members(self, positive: csr_array) -> LinkColumns:
         """A feature for each role and aspect, such as "has a spouse who is male"."""
@@ -82,7 +107,15 @@ class MemberLinks:
         columns = np.repeat(roles.indices * np.int64(aspects), np.diff(held.indptr)) + held.indices
         parts = np.ones(held.nnz, np.float32), columns.astype(np.int32), held.indptr[roles.indptr]
         matrix = csr_array(parts, shape=(roles.shape[0], roles.shape[1] * aspects))
-        return LinkColumns(matrix, np.repeat(self.roles.relation, aspects))
+        return _LinkedLabels(matrix, np.repeat(self.roles.relation, aspects), self, aspects)
+
+    def linked_by(self, members: Ints, roles: Ints) -> csr_array:
+        """For each member and role in turn, mark the other members that its links lead to."""
+        keys = members.astype(np.int64) * self.roles.matrix.shape[1] + roles
+        found = np.flatnonzero(found_in(self.role_keys, keys))
+        entries = np.searchsorted(self.role_keys, keys[found])
+        picks = indicator_matrix(found, entries, (len(keys), len(self.role_keys)))
+        return picks @ self.linked_members
 
     def behind(self, relation: str) -> Bools:
         """Mark the relation that gives an axis its labels: its own, or its path's first step."""
