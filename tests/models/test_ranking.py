@@ -70,6 +70,6 @@ def test_blocks_are_bounded_and_change_nothing(resize):
     resize(block_bytes=1000)
     assert (ranker.ranks(watched, KNOWN) == whole).all()
     assert max(sizes) <= 500
-    late = ranker.ranks(score, KNOWN, is_late=lambda: True)
+    late = ranker.ranks(score, KNOWN, out_of_time=lambda: True)
     assert 0 < len(late) < 10
     assert (late == whole[: len(late)]).all()
