@@ -203,6 +203,8 @@ def _against_graph(summary: Summary) -> Finding | None:
             f" On {undecided:,} the graph's model learnt from only a sample of a large class, "
             "so a lead over it shows nothing."
         )
+    if undecided == tried:
+        return "This run cannot tell whether they infer facts better than the bare graph.", detail
     return (
         f"Of {counted(tried, 'aspect')} with hidden facts, they infer {better:,} better than the "
         f"bare graph does, {as_well:,} as well, and {worse:,} worse.",

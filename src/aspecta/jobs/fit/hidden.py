@@ -20,14 +20,17 @@ def aspect_links(graph: Graph, labellings: list[Labelling]) -> list[Ints]:
     aspects = pl.concat(each.aspects["relation", "value"] for each in labellings)
     whole = aspects["relation"]
     first = aspects.select(first_step(pl.col("relation"))).to_series()
-    plain, reverse, path = (
+    first = first.str.strip_prefix("^")
+    plain, reverse, step, repeated = (
         graph.relations.positions(names)
         for names in (
             whole,
             whole.str.strip_prefix("^"),
-            first.str.strip_prefix("^").str.strip_suffix("+"),
+            first,
+            first.str.strip_suffix("+"),
         )
     )
+    path = np.where(step >= 0, step, repeated)
     neighbours = np.where(
         reverse >= 0, graph.entities.positions(aspects["value"].fill_null("")), -1
     )
