@@ -23,4 +23,6 @@ if __name__ == "__main__":
     spread = np.std([axes["kappa"] for axes in fits], axis=0, ddof=1)
     widths = np.ptp(fits[0]["kappa_interval"].to_list(), axis=1)
     print(f"SD of κ over {SEEDS} seeds: median {np.median(spread):.3f}, mean {spread.mean():.3f}")
-    print(f"median width of its interval: {np.median(widths):.3f}")
+    outgoing = ~fits[0]["relation"].str.starts_with("^").to_numpy()
+    print(f"median width of its interval: {np.median(widths):.3f} over {len(widths)} axes")
+    print(f"without incoming links: {np.median(widths[outgoing]):.3f} over {outgoing.sum()}")

@@ -58,3 +58,12 @@ def test_discoveries_match_scipy():
     found = discoveries(np.append(p_values, np.nan))
     assert found.tolist() == [*(false_discovery_control(p_values) <= 0.05), False]
     assert not discoveries(np.array([np.nan])).any()
+
+
+def test_an_interval_that_is_cut_off_still_fits_a_column_of_floats():
+    positive = np.arange(10) < 5
+    best = Ranking.of(positive * 1.0, positive, ~positive)
+    poor = Ranking.of(np.array([0, 0, 0, 0, 2, 1, 1, 1, 1, 1.0]), positive, ~positive)
+    for first, second, end in ((best, poor, 1), (poor, best, -1)):
+        estimate, _ = first.against(second)
+        assert end in estimate and {type(each) for each in estimate} == {float}

@@ -10,6 +10,7 @@ from aspecta.compute import bits, matrices
 from aspecta.compute.arrays import Bools, Floats, Ints, row_blocks
 from aspecta.compute.bits import Bits
 from aspecta.compute.rows import Rows
+from aspecta.compute.threads import parallel_map
 from aspecta.probes.calibration import sigmoid
 from aspecta.probes.rbf import Rbf
 
@@ -105,12 +106,17 @@ class Probes:
             np.matmul(self._centred(vectors[block]), self.weights, out=scores[block])
             scores[block] += self.bias
         for number, term in enumerate(self.kernels):
-            similarities = Rbf(self._centred(self.landmarks[term.landmarks]) * term.scale, 1.0)
             rows = np.arange(len(vectors)) if needs is None else np.flatnonzero(needs[:, number])
-            for block in row_blocks(len(rows), _BLOCK):
-                found = similarities(self._centred(vectors[rows[block]]) * term.scale)
-                scores[np.ix_(rows[block], term.columns)] += found @ term.weights
+            scores[np.ix_(rows, term.columns)] += self._kernel_scores(term, vectors, rows)
         return scores
+
+    def _kernel_scores(self, term: KernelTerm, vectors: Floats, rows: Ints) -> Floats:
+        similarities = Rbf(self._centred(self.landmarks[term.landmarks]) * term.scale, 1.0)
+
+        def of_block(block: slice) -> Floats:
+            return similarities(self._centred(vectors[rows[block]]) * term.scale) @ term.weights
+
+        return np.vstack([term.weights[:0], *parallel_map(of_block, row_blocks(len(rows), _BLOCK))])
 
     def _centred(self, vectors: Floats) -> Floats:
         return (vectors - self.centre).astype(np.float32, copy=False)

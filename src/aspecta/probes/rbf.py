@@ -3,6 +3,7 @@
 import numpy as np
 
 from aspecta.compute.arrays import Floats, row_blocks
+from aspecta.compute.threads import parallel_map
 
 _PANEL = 256
 
@@ -24,6 +25,9 @@ class Rbf:
     def lower_triangle(self, landmarks: Floats) -> Floats:
         """The landmarks' similarities to each other; most of those above the diagonal are 0."""
         found = np.zeros((len(landmarks), len(landmarks)), np.float32)
-        for rows in row_blocks(len(found), _PANEL):
+
+        def fill(rows: slice) -> None:
             found[rows, : rows.stop] = self(landmarks[rows], rows.stop)
+
+        parallel_map(fill, row_blocks(len(found), _PANEL)[::-1])
         return found

@@ -26,7 +26,7 @@ class SharedKernel:
         factor, diagonal = self._factor(gamma)
         padded = np.zeros((len(factor), targets.shape[1]), np.float32)
         padded[rows] = targets
-        weights = factor.T @ (factor @ padded)
+        weights = times(times_transposed(padded.T, factor), factor).T
         if len(others := np.setdiff1d(np.arange(len(factor)), rows, assume_unique=True)):
             pull = self._pull(others, gamma)
             weights -= pull @ (pull.T @ padded)

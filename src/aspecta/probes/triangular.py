@@ -27,7 +27,10 @@ def invert_cholesky(matrix: Floats) -> Floats:
         stop = start + _PANEL
         matrix[half + start : half + stop, half : half + stop] -= below[start:stop] @ below[:stop].T
     second = invert_cholesky(matrix[half:, half:])
-    np.negative(times_transposed(times(below, first).T, second).T, out=matrix[half:, :half])
+    below = times(np.negative(below, out=below), first)
+    for start in range(0, len(below), _PANEL):
+        stop = start + _PANEL
+        np.matmul(second[start:stop, :stop], below[:stop], out=matrix[half:, :half][start:stop])
     matrix[:half, half:] = 0
     return matrix
 

@@ -17,9 +17,9 @@ def with_ends(name: str, estimate: Estimate) -> dict[str, float]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
 
 
-def with_margin(value: float, margin: float, least: float = 0) -> Estimate:
+def with_margin(value: float, margin: float, least: float = 0.0) -> Estimate:
     """Put a margin around a score, without leaving the range from `least` to 1."""
-    return value, min(value, max(value - margin, least)), max(value, min(value + margin, 1))
+    return value, min(value, max(value - margin, least)), max(value, min(value + margin, 1.0))
 
 
 def mean_share(shares: Floats) -> Estimate:
@@ -27,7 +27,7 @@ def mean_share(shares: Floats) -> Estimate:
     mean, low, high = with_margin(
         float(shares.mean()), float(Z * shares.std() / len(shares) ** 0.5)
     )
-    missed = min(_RULE_OF_THREE / len(shares), 1)
+    missed = min(_RULE_OF_THREE / len(shares), 1.0)
     return mean, min(low, 1 - missed), max(high, missed)
 
 
@@ -42,7 +42,7 @@ def jackknife(
         largest_of: How many figures `value` was picked from, for Bonferroni's correction.
     """
     if sampled == 1 or len(without) < 2:
-        return (value, value, value) if sampled == 1 else (value, least, 1)
+        return (value, value, value) if sampled == 1 else (value, least, 1.0)
     weight = (len(without) - 1) * (1 - sampled)
     centre = value - weight * float(without.mean() - value)
     margin = float(-NormalDist().inv_cdf(TAIL / largest_of) * np.sqrt(weight * without.var()))

@@ -81,12 +81,12 @@ class Ranking:
         gaps = self._beaten - other._beaten
         lead, degrees = float(gaps.mean()), min(len(gaps), len(self._negatives)) - 1
         if degrees < 1:
-            return (lead, -1, 1), 1
+            return (lead, -1.0, 1.0), 1.0
         variance = (np.square(gaps - lead).sum() + _LEAST_SPREAD**2) / (len(gaps) * (len(gaps) - 1))
         error = float(variance + np.square(self._influence - other._influence).sum()) ** 0.5
         margin = float(stdtrit(degrees, 1 - TAIL)) * error
         p_value = 2 * float(stdtr(degrees, -abs(lead) / error))
-        return (lead, max(lead - margin, -1), min(lead + margin, 1)), p_value
+        return (lead, max(lead - margin, -1.0), min(lead + margin, 1.0)), p_value
 
     @cached_property
     def _beaten(self) -> Floats:
