@@ -14,7 +14,7 @@ reproduce: .venv/reproduce.installed
 
 # Each worker gets one thread: the tests are many and small.
 test: .venv/dev.installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .

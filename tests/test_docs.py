@@ -54,6 +54,7 @@ def reader(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(webbrowser, "open", lambda url: True)
     monkeypatch.setattr(Explorer, "wait", lambda self: None)  # in place of Ctrl-C
+    monkeypatch.setattr("aspecta.models.training.link_learner._FEWEST_STEPS", 100)
     world = make_world(size=150)
     world.write(tmp_path)
     (tmp_path / "vectors").rename("transe_run")
