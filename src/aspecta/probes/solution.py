@@ -10,6 +10,8 @@ from aspecta.probes.problem import Problem
 from aspecta.probes.thresholds import calibrate, without_each
 from aspecta.stats.correlation import standard_ranks
 
+_BEYOND_ALL = 10  # the targets are ±1
+
 
 class Uncalibrated(NamedTuple):
     """A fitted model, before its thresholds are set."""
@@ -93,6 +95,11 @@ def calibrated(
         gaps = np.apply_along_axis(standard_ranks, 0, model.left_out) - problem.ranks
         errors = subsets.T @ np.square(gaps) / subsets.sum(axis=0).clip(1)[:, None]
         kappas = 1 - np.take_along_axis(errors, chosen, 1) / 2
+    else:
+        # With no signal at all, as after a linear erasure, leaving a member out tilts the probe
+        # against it. So a probe that is worse than chance on the other folds calls the majority.
+        majority = np.where(intercepts > 0, -_BEYOND_ALL, _BEYOND_ALL)
+        cuts[:-1] = np.where(slopes == 0, majority, cuts)[:-1]
     cross_fitted = model.left_out[:0, columns]
     if folds is not None:
         cross_fitted = np.take_along_axis(model.left_out, chosen[folds], 1) - cuts[folds]

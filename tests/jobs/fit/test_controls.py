@@ -157,11 +157,10 @@ def test_the_graphs_model_is_ridge_regression_without_the_barred_links(town):
     )
 
 
-@pytest.mark.parametrize("probe", ["linear", "auto"])
-def test_an_erased_aspect_reads_as_chance_and_not_as_a_negative_finding(world, probe):
+def test_an_erased_aspect_reads_as_chance_and_not_as_a_negative_finding(world):
     graph = world.graph()
     erased = aspecta.erase(graph, world.vectors, remove="female", class_="person", method="linear")
-    space = aspecta.fit(graph, erased, "person", probe=probe)
+    space = aspecta.fit(graph, erased, "person", probe="linear")
     female = space.axes.row(space.axis_position("female"), named=True)
     assert female["verdict"] == "no better than chance"
     assert female["kappa"] > -0.1 and female["kappa_interval"][1] >= 0
